@@ -1,0 +1,39 @@
+"""The application: `uvicorn --factory primarysite_api.app:create_app`."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse
+from sqlalchemy.exc import OperationalError
+
+from primarysite.errors import NotFoundError, PrimarysiteError
+from primarysite.settings import Settings, load_settings
+from primarysite.store.database import engine_for, is_passing
+from primarysite_api.routes import router
+
+
+def create_app(settings: Settings | None = None) -> FastAPI:
+    app = FastAPI(
+        title="primarysite",
+        version=version("primarysite"),
+        summary="Cohorts, models and stored predictions. For research; not a diagnostic device.",
+        # These pages would load scripts from other hosts.
+        docs_url=None,
+        redoc_url=None,
+    )
+    app.state.engine = engine_for((settings or load_settings()).database())
+    app.include_router(router)
+    app.add_exception_handler(PrimarysiteError, _refuse)
+    app.add_exception_handler(OperationalError, _refuse)
+
+    @app.get("/healthz", summary="Whether the API is running. Needs no token.")
+    async def healthz() -> dict[str, str]:
+        return {"status": "ok"}
+
+    return app
+
+
+def _refuse(request: Request, error: Exception) -> JSONResponse:
+    if is_passing(error):
+        return JSONResponse({"detail": "The database is not available. Try again shortly."}, 503)
+    return JSONResponse({"detail": str(error)}, 404 if isinstance(error, NotFoundError) else 400)

@@ -1,0 +1,3 @@
+from primarysite.cli.main import main
+
+main()

@@ -1,0 +1,77 @@
+"""Cohorts."""
+
+from typing import Annotated
+
+import typer
+
+from primarysite.cli import common, output, results
+from primarysite.cli.output import AsJson
+from primarysite.measurements import Kind
+
+app = typer.Typer(name="cohort", help="Saved selections of samples, with frozen snapshots.")
+
+
+@app.command()
+def create(
+    name: str,
+    dataset: Annotated[
+        list[str], typer.Option(metavar="D,...", help="Of a shared sample, the first's assays.")
+    ],
+    require: Annotated[
+        list[str] | None, typer.Option(metavar="KIND,...", help="Kinds that each must have.")
+    ] = None,
+    types: Annotated[list[str] | None, typer.Option(metavar="T,...", help="Only these labels.")] = None,
+    largest: Annotated[int | None, typer.Option(metavar="N", min=1, help="Only the N largest types.")] = None,
+    min_per_type: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Leave out smaller types.")
+    ] = None,
+    sample_types: Annotated[list[str] | None, typer.Option(metavar="S,...", help="Such as primary.")] = None,
+    normals: Annotated[bool, typer.Option("--normals", help="Add normal samples, labelled NORMAL.")] = False,
+    label: Annotated[
+        str, typer.Option(metavar="COLUMN", help="The sheet's column to learn.")
+    ] = "cancer_type",
+    redefine: Annotated[
+        bool, typer.Option("--redefine", help="Change an existing cohort's selection.")
+    ] = False,
+    wait: common.Wait = True,
+    as_json: AsJson = False,
+) -> None:
+    """Select labelled tumours and freeze them. Run it again after an ingest for a new snapshot."""
+    from primarysite.formats.sheet_values import attribute_name, sample_type
+    from primarysite.jobs.selection import Selection
+
+    try:
+        kinds = sorted({Kind(kind.lower()) for kind in common.listed(require)})
+    except ValueError:
+        raise typer.BadParameter(f"The kinds are {', '.join(Kind)}.", param_hint="--require") from None
+    if not common.listed(dataset):
+        raise typer.BadParameter("Name a dataset.", param_hint="--dataset")
+    selection = Selection(
+        datasets=common.listed(dataset),
+        require=kinds,
+        types=sorted(common.listed(types)),
+        sample_types=sorted(map(sample_type, common.listed(sample_types))),
+        largest=largest,
+        min_per_type=min_per_type,
+        normals=normals,
+        label=attribute_name(label),
+    )
+    jobs = common.client()
+    common.follow(jobs, jobs.cohort(name, selection, redefine), wait, as_json, results.cohort)
+
+
+@app.command("list")
+def list_cohorts(as_json: AsJson = False) -> None:
+    """List cohorts, each at its latest snapshot."""
+    common.show_listing("COHORTS", {}, ["cohort", "snapshot", "samples", "types", "created_at"], as_json)
+
+
+@app.command()
+def show(
+    name: Annotated[str, typer.Argument(help="NAME, or NAME@SNAPSHOT.")], as_json: AsJson = False
+) -> None:
+    """Show a cohort by type, sample type, sex, kinds and dataset."""
+    from primarysite.store.listings import composition
+
+    with common.database() as connection:
+        output.show(composition(connection, name), as_json, results.cohort)

@@ -1,0 +1,145 @@
+"""Options and steps that several commands share."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from primarysite.cli import output
+from primarysite.errors import PrimarysiteError
+from primarysite.formats.options import ReadOptions
+from primarysite.genome.builds import build_named
+from primarysite.measurements import Kind, Progress
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+    from primarysite.jobs.submit import Client
+
+Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files or folders.")]
+Wait = Annotated[bool, typer.Option("--wait/--no-wait", help="Wait for the job to end.")]
+KindOption = Annotated[
+    Kind | None, typer.Option(case_sensitive=False, help="The kind, where a file does not say.")
+]
+Build = Annotated[str | None, typer.Option(help="hg19 or hg38, where a file does not say.")]
+Unit = Annotated[str | None, typer.Option(help="The unit of a matrix, where it does not say.")]
+Panel = Annotated[str | None, typer.Option(help="The gene panel of the mutations, where no sheet says.")]
+Sex = Annotated[str | None, typer.Option(help="female or male, where no sheet says.")]
+OneSample = Annotated[str | None, typer.Option(metavar="ID", help="All the files are of this one tumour.")]
+
+_HINT_AFTER_SECONDS = 15
+
+
+def read_options(
+    kind: Kind | None,
+    build: str | None,
+    unit: str | None,
+    panel: str | None,
+    sex: str | None,
+    sample: str | None,
+) -> ReadOptions:
+    from primarysite.formats import sheet_values
+
+    if build is not None and not build_named(build):
+        raise typer.BadParameter("Use hg19 or hg38.", param_hint="--build")
+    if sample is not None and not (sample.strip() and sample.isprintable() and len(sample) <= 200):
+        raise typer.BadParameter("Use 1 to 200 printable characters.", param_hint="--sample")
+    try:
+        sex = sex and sheet_values.parsed("sex", sex)
+    except ValueError:
+        raise typer.BadParameter("Use female or male.", param_hint="--sex") from None
+    return ReadOptions(kind, build and build_named(build), unit, panel, sex, sample and sample.strip())
+
+
+def listed(values: Sequence[str] | None) -> list[str]:
+    """An option given several times, with commas, or both."""
+    return list(
+        dict.fromkeys(name.strip() for value in values or [] for name in value.split(",") if name.strip())
+    )
+
+
+def client() -> "Client":
+    from primarysite.jobs.submit import Client
+    from primarysite.settings import load_settings
+
+    return Client(load_settings())
+
+
+@contextmanager
+def database() -> Iterator["Connection"]:
+    from primarysite.settings import load_settings
+    from primarysite.store.database import engine_for, transaction
+
+    with transaction(engine_for(load_settings().database())) as connection:
+        yield connection
+
+
+def show_listing(
+    name: str, filters: Mapping[str, Any], columns: Sequence[str], as_json: bool, limit: int | None = None
+) -> None:
+    """With a limit, the newest rows."""
+    from primarysite.store import listings
+
+    with database() as connection:
+        rows = listings.page(
+            connection, getattr(listings, name), filters, limit, newest_first=bool(limit)
+        ).items
+    output.show(rows[::-1] if limit else rows, as_json, lambda rows: output.table(rows, columns))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    began = time.monotonic()
+    hinted = False
+
+    def hint(stage: str, fraction: float) -> None:
+        nonlocal hinted
+        if stage.startswith("waiting") and not hinted and time.monotonic() - began > _HINT_AFTER_SECONDS:
+            hinted = True
+            output.note("The job is waiting for a worker. `primarysite status` shows whether one is running.")
+
+    if not sys.stderr.isatty():
+        yield hint
+        return
+    from rich.console import Console
+    from rich.progress import Progress as Bar
+
+    with Bar(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("starting", total=1)
+
+        def update(stage: str, fraction: float) -> None:
+            hint(stage, fraction)
+            bar.update(task, description=stage, completed=min(fraction, 0.999))
+
+        yield update
+
+
+def finished(jobs: "Client", job_id: int, as_json: bool = False) -> dict[str, Any]:
+    """The result of a job, once it has succeeded."""
+    try:
+        with progress_bar() as progress:
+            job = jobs.wait(job_id, progress)
+    except KeyboardInterrupt:
+        output.note(f"The job goes on. `primarysite job cancel {job_id}` stops it.")
+        raise
+    head = {"job_id": job_id, "state": job["state"]}
+    if job["state"] == "succeeded":
+        return head | dict(job["result"])
+    cause = job["error"] if job["state"] == "failed" else f"Job {job_id} was cancelled."
+    if as_json:
+        output.print_json(head | {"error": cause})
+    raise (output.AlreadyShownError if as_json else PrimarysiteError)(cause)
+
+
+def follow(
+    jobs: "Client", job_id: int, wait: bool, as_json: bool, for_people: Callable[[dict[str, Any]], None]
+) -> None:
+    if wait:
+        output.show(finished(jobs, job_id, as_json), as_json, for_people)
+    else:
+        queued = f"Queued job {job_id}. `primarysite job show {job_id}` says how it is going."
+        output.show({"job_id": job_id, "state": "queued"}, as_json, lambda _: output.say(queued))

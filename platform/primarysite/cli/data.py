@@ -1,0 +1,66 @@
+"""Putting data in, and querying it."""
+
+import re
+from typing import Annotated
+
+import typer
+
+from primarysite.cli import common, output, results
+from primarysite.cli.output import AsJson
+
+releases = typer.Typer(name="release", help="A dataset's releases.")
+
+
+def ingest(
+    paths: common.Paths,
+    dataset: Annotated[str, typer.Option(metavar="NAME", help="Made if it is new.")],
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Make the input the whole next release.")
+    ] = False,
+    kind: common.KindOption = None,
+    build: common.Build = None,
+    unit: common.Unit = None,
+    panel: common.Panel = None,
+    sex: common.Sex = None,
+    sample: common.OneSample = None,
+    namespace: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Datasets that share it share their patients' ids.")
+    ] = None,
+    patient_pattern: Annotated[
+        str | None, typer.Option(metavar="REGEX", help="Finds a patient's id in a sample's, such as ^P-\\d+.")
+    ] = None,
+    wait: common.Wait = True,
+    as_json: AsJson = False,
+) -> None:
+    """Add files to a dataset, as its next release."""
+    options = common.read_options(kind, build, unit, panel, sex, sample)
+    try:
+        re.compile(patient_pattern or "")
+    except re.error as error:
+        raise typer.BadParameter(str(error), param_hint="--patient-pattern") from None
+    jobs = common.client()
+    job_id = jobs.ingest(paths, dataset, options, replace, namespace, patient_pattern)
+    common.follow(jobs, job_id, wait, as_json, results.ingest)
+
+
+def sql(query: Annotated[str, typer.Argument(help="On schema analytics.")], as_json: AsJson = False) -> None:
+    """Run a query as an analyst, who can only read."""
+    from primarysite.settings import load_settings
+    from primarysite.store.console import run_query
+    from primarysite.store.database import engine_for
+
+    with run_query(engine_for(load_settings().database()), query) as (names, rows):
+        columns = [
+            f"{name}_{n + 1}" if (n := names[:i].count(name)) else name for i, name in enumerate(names)
+        ]
+        records = [dict(zip(columns, row, strict=True)) for row in rows]
+    output.show(records, as_json, lambda rows: output.table(rows, columns, digits=None))
+
+
+@releases.command("list")
+def list_releases(
+    dataset: Annotated[str | None, typer.Option(metavar="NAME")] = None, as_json: AsJson = False
+) -> None:
+    """List releases, and what each changed."""
+    columns = ["dataset", "release", "is_current", "created_at", "changes"]
+    common.show_listing("RELEASES", {"dataset": dataset}, columns, as_json)

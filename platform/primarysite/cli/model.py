@@ -1,0 +1,183 @@
+"""Training models, managing their versions, and applying them to stored samples."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from primarysite.cli import common, output, results
+from primarysite.cli.output import AsJson
+from primarysite.recipes import RECIPES
+
+app = typer.Typer(name="model", help="Model versions.")
+predictions = typer.Typer(name="prediction", help="Stored predictions.")
+
+Recipe = Annotated[str, typer.Argument(help=f"One of: {', '.join(RECIPES)}.")]
+Model = Annotated[str, typer.Argument(help="NAME for the promoted version, or NAME@VERSION.")]
+Cohort = Annotated[str, typer.Option(metavar="NAME", help="NAME for its latest snapshot, or NAME@SNAPSHOT.")]
+Named = Annotated[str | None, typer.Option(metavar="NAME")]
+PREDICTION_COLUMNS = [
+    "dataset",
+    "sample_id",
+    "model",
+    "version",
+    "cancer_type",
+    "probability",
+    "status",
+    "reason",
+]
+
+
+def featurize(recipe: Recipe, cohort: Cohort, wait: common.Wait = True, as_json: AsJson = False) -> None:
+    """Compute and cache a cohort's features. Training does it if it has not been done."""
+    jobs = common.client()
+    common.follow(jobs, jobs.featurize(recipe, cohort), wait, as_json, results.featurize)
+
+
+def train(
+    recipe: Recipe,
+    cohort: Cohort,
+    name: Annotated[str, typer.Option(metavar="MODEL", help="The model that gains a version.")],
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Such as seed=1.")
+    ] = None,
+    wait: common.Wait = True,
+    as_json: AsJson = False,
+) -> None:
+    """Train a model version, and score it on held-out patients."""
+    if not all("=" in setting for setting in settings or []):
+        raise typer.BadParameter("Write KEY=VALUE.", param_hint="--set")
+    pairs = (setting.partition("=") for setting in settings or [])
+    values = {key.strip().replace("-", "_"): value.strip() for key, _, value in pairs}
+    jobs = common.client()
+    common.follow(jobs, jobs.train(recipe, cohort, name, values), wait, as_json, results.train)
+
+
+def evaluate(model: Model, cohort: Cohort, wait: common.Wait = True, as_json: AsJson = False) -> None:
+    """Score a model on a cohort, leaving out the patients that it trained on."""
+    jobs = common.client()
+    common.follow(jobs, jobs.evaluate(model, cohort), wait, as_json, results.evaluate)
+
+
+def predict(
+    model: Model,
+    dataset: Named = None,
+    cohort: Named = None,
+    wait: common.Wait = True,
+    as_json: AsJson = False,
+) -> None:
+    """Classify a dataset or a cohort, and store the calls."""
+    jobs = common.client()
+    common.follow(jobs, jobs.predict(model, dataset, cohort), wait, as_json, results.predict)
+
+
+@predictions.command("list")
+def list_predictions(
+    model: Named = None,
+    dataset: Named = None,
+    sample: Annotated[str | None, typer.Option(metavar="ID")] = None,
+    status: Annotated[str | None, typer.Option(help="confident, uncertain or unclassifiable.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List each model version's latest call for each sample."""
+    filters = {"model": model, "dataset": dataset, "sample_id": sample, "status": status}
+    common.show_listing("PREDICTIONS", filters, PREDICTION_COLUMNS, as_json)
+
+
+@app.command("list")
+def list_models(as_json: AsJson = False) -> None:
+    """List model versions."""
+    from primarysite.store import listings
+
+    def for_people(versions: list[dict[str, Any]]) -> None:
+        columns = ["model", "version", "is_promoted", "recipe", "cohort", "accuracy", "created_at"]
+        output.table([version | version["metrics"].get("test", {}) for version in versions], columns)
+
+    with common.database() as connection:
+        output.show(listings.page(connection, listings.MODELS, {}).items, as_json, for_people)
+
+
+@app.command()
+def show(model: Model, as_json: AsJson = False) -> None:
+    """Show a version's settings and scores. The JSON has the confusion matrix too."""
+    from primarysite.store import listings, models
+
+    with common.database() as connection:
+        version = models.version_named(connection, model)
+        (shown,) = listings.page(
+            connection, listings.MODELS, {"model": version.name, "version": version.number}
+        ).items
+        scores = models.scores_of(connection, version.id)
+    for key, part in (("metrics", "overall"), ("per_type", "per_type"), ("confusion", "confusion")):
+        shown[key] = {split: own[part] for split, own in scores.items()}
+    output.show(shown, as_json, _print_version)
+
+
+def _print_version(version: dict[str, Any]) -> None:
+    origin = f"on {version['cohort']}@{version['snapshot']}" if version["cohort"] else "elsewhere"
+    promoted = ", promoted" if version["is_promoted"] else ""
+    output.say(f"{version['model']}@{version['version']}{promoted}: {version['recipe']}, trained {origin}.")
+    for title in ("parameters", "libraries"):
+        output.say(f"  {title}: {', '.join(f'{name}={value}' for name, value in version[title].items())}")
+    if "test" in version["per_type"]:
+        output.say()
+        results.per_type(version["per_type"]["test"])
+    if version["metrics"]:
+        output.say()
+        results.scores(version["metrics"])
+
+
+@app.command()
+def promote(model: Annotated[str, typer.Argument(help="NAME@VERSION.")], as_json: AsJson = False) -> None:
+    """Make a version the one that answers to the model's name."""
+    from primarysite.store import models, names
+
+    with common.database() as connection:
+        version = models.version_named(connection, model)
+        if names.split_number(model)[1] is None:
+            raise typer.BadParameter(
+                f"Say which version. {model}@{version.number} serves now.", param_hint="MODEL"
+            )
+        models.promote(connection, version.model_id, version.number)
+    result = {"model": version.name, "version": version.number, "is_promoted": True}
+    output.show(result, as_json, lambda _: output.say(f"{version.name} now means {model}."))
+
+
+@app.command()
+def export(
+    model: Model,
+    file: Path,
+    force: Annotated[bool, typer.Option("--force", help="Overwrite a file that is not a bundle.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write a version's bundle, with which `classify` needs no server."""
+    from primarysite.models.bundle import is_bundle
+    from primarysite.store import models
+
+    if file.is_file() and file.stat().st_size and not force and not is_bundle(file):
+        raise typer.BadParameter(
+            f"{file} exists and is not a bundle. --force overwrites it.", param_hint="FILE"
+        )
+    with common.database() as connection:
+        version = models.version_named(connection, model)
+        size = file.write_bytes(models.bundle_bytes(connection, version))
+    result = {"model": version.name, "version": version.number, "file": str(file), "bytes": size}
+    output.show(result, as_json, lambda _: output.say(f"Wrote {version.name}@{version.number} to {file}."))
+
+
+@app.command("import")
+def import_bundle(
+    file: Path,
+    name: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="By default, its name where trained.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add a bundle as a model's next version."""
+    from primarysite.models.bundle import Bundle
+    from primarysite.store import models
+
+    manifest = Bundle.read(file).manifest
+    with common.database() as connection:
+        result = models.add_version(connection, name or manifest.name, manifest, file.read_bytes())
+    output.show(result, as_json, lambda _: output.say(f"{file} is {result['model']}@{result['version']}."))

@@ -1,0 +1,121 @@
+"""The results of jobs, in words."""
+
+import textwrap
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from primarysite.cli.output import counts, say, table
+from primarysite.wording import count, some
+
+Result = Mapping[str, Any]
+
+_VALUES = {"mutations": "call", "segments": "segment"}
+_HEADLINE = ("accuracy", "balanced_accuracy", "auc", "sensitivity", "specificity", "f1", "mcc")
+_MOST_FILES_SHOWN = 10
+
+
+def _wrapped(text: str) -> None:
+    say(textwrap.fill(text, 110, subsequent_indent="    ", break_on_hyphens=False, break_long_words=False))
+
+
+def reading(result: Result, write: Callable[[str], None] = say) -> None:
+    """What was passed over, merged or left unmapped."""
+    for name, notes in list(result["notes"].items())[:3]:
+        write(f"{name}: {' '.join(notes)}")
+    if len(result["notes"]) > 3:
+        write(f"{count(len(result['notes']) - 3, 'more file')} with such notes; --json lists them.")
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in result["not_read"].items():
+        by_reason.setdefault(reason, []).append(name)
+    for reason, names in by_reason.items():
+        write(f"{count(len(names), 'file')} not read, as {reason}: {some(names, _MOST_FILES_SHOWN)}")
+    for warning in result["warnings"]:
+        write(f"Warning: {warning}")
+
+
+def ingest(result: Result) -> None:
+    for kind, read in result["read"].items():
+        values = count(read["values"], _VALUES.get(kind, "value"))
+        say(f"Read {values} in {count(read['assays'], 'assay')} of {kind}.")
+    reading(result)
+    if result["replicates_not_chosen"]:
+        say(f"Stored but not chosen: {count(result['replicates_not_chosen'], 'replicate')}.")
+    release = f"{result['dataset']}@{result['release']}"
+    if result["is_new_release"]:
+        changes = ", ".join(f"{n:,} {what.replace('_', ' ')}" for what, n in result["changes"].items() if n)
+        say(
+            f"Published {release}, with {count(result['samples'], 'sample')}: {changes or 'new patient ids'}."
+        )
+    else:
+        say(f"Nothing changed, so {release} stays current.")
+
+
+def cohort(result: Result) -> None:
+    size = f"{count(result['samples'], 'sample')} in {count(len(result['cancer_type']), 'type')}"
+    unchanged = "" if result.get("is_new_snapshot", True) else " (unchanged)"
+    say(f"Cohort {result['cohort']}@{result['snapshot']}{unchanged}: {size}.")
+    for facet in ("cancer_type", "sample_type", "sex", "kinds", "dataset"):
+        _wrapped(f"  {facet}: {counts(result[facet])}")
+    for reason, number in result.get("left_out", {}).items():
+        say(f"Left out {number:,} {reason}.")
+
+
+def featurize(result: Result) -> None:
+    verb = "Already had" if result["was_cached"] else "Computed"
+    say(f"{verb} the {result['recipe']} features of {result['samples']:,} samples in {result['cohort']}.")
+
+
+def scores(by_split: Mapping[str, Result]) -> None:
+    table([{"split": split, **own} for split, own in by_split.items()], ["split", "samples", *_HEADLINE])
+    for split, own in by_split.items():
+        right = own["confident_accuracy"]
+        trust = f", of which {right:.1%} were right" if right is not None else ""
+        say(f"In {split}, {own['confident_fraction']:.1%} of calls were confident{trust}.")
+
+
+def train(result: Result) -> None:
+    name = f"{result['model']}@{result['version']}"
+    parts = result["samples"]
+    say(f"Trained {name} on {parts['train']:,} samples; {parts['test']:,} were held out.")
+    for reason, number in result["left_out"].items():
+        say(f"Left out {number:,}: {reason}")
+    if result["metrics"]:
+        scores(result["metrics"])
+    if not result["is_promoted"]:
+        say(f"`primarysite model promote {name}` makes it the version that serves.")
+
+
+def per_type(by_type: Mapping[str, Result]) -> None:
+    columns = ["cancer_type", "samples", "sensitivity", "specificity", "precision", "f1", "auc"]
+    table([{"cancer_type": name, **own} for name, own in sorted(by_type.items())], columns)
+
+
+def evaluate(result: Result) -> None:
+    metrics = result["metrics"]
+    per_type(result["per_type"])
+    say()
+    scores({result["cohort"]: metrics})
+    for key, why in (
+        ("trained_on_samples", "of patients that the model trained on"),
+        ("other_type_samples", "of types that the model does not know"),
+        ("unclassifiable_samples", "unclassifiable"),
+    ):
+        if metrics[key]:
+            say(f"Not scored: {metrics[key]:,} {why}.")
+    if metrics["trained_on_samples"] is None:
+        say("The model was trained elsewhere, so it may have seen some of these patients.")
+
+
+def predict(result: Result) -> None:
+    name = f"{result['model']}@{result['version']}"
+    say(f"{name} classified {count(result['samples'], 'sample')}: {counts(result['status'])}.")
+    if result["cancer_type"]:
+        _wrapped(f"  {counts(result['cancer_type'])}")
+    for reason, number in result["reasons"].items():
+        say(f"  {number:,} unclassifiable: {reason}")
+    say(f"Stored {count(result['new_predictions'], 'new prediction')}; see `primarysite prediction list`.")
+
+
+BY_KIND: dict[str, Callable[[Result], None]] = {
+    function.__name__: function for function in (ingest, cohort, featurize, train, evaluate, predict)
+}

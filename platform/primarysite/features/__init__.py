@@ -1,0 +1,1 @@
+"""Assays to numeric matrices. Nothing here is learnt from data."""

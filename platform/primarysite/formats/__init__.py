@@ -1,0 +1,1 @@
+"""Files to validated Arrow tables. A module per format; no database."""

@@ -1,0 +1,102 @@
+"""Delimited text as Arrow tables, a block at a time, each row with the number of its line."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+from numpy.typing import NDArray
+
+from primarysite.formats.files import InputFile
+from primarysite.formats.header import MISSING, Header, is_blank, is_comment
+
+BLOCK_BYTES = 16 * 2**20
+
+
+@dataclass(frozen=True)
+class Block:
+    file: InputFile
+    first_line: int
+    data: bytes
+    separator: str
+    width: int
+
+    def parse(
+        self, types: Mapping[int, pa.DataType], on_ragged: Callable[[int, str], None]
+    ) -> tuple[pa.Table, NDArray[np.int64]]:
+        """The columns at the given positions, named by them. `on_ragged` gets a line and its fault."""
+        passed_over: list[int] = []
+
+        def handle(row: Any) -> str:
+            passed_over.append(row.number - 1)
+            if not is_blank(row.text) and not is_comment(row.text):
+                advice = " The file may be truncated." if row.actual_columns < self.width else ""
+                cause = f"has {row.actual_columns} fields, but the header has {self.width}.{advice}"
+                on_ragged(self.first_line + row.number - 1, cause)
+            return "skip"
+
+        self._check_text()
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(self.data),
+            pyarrow.csv.ReadOptions(
+                column_names=[str(position) for position in range(self.width)],
+                block_size=len(self.data) + 1,
+                use_threads=False,
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.separator, ignore_empty_lines=False, invalid_row_handler=handle
+            ),
+            pyarrow.csv.ConvertOptions(
+                include_columns=[str(position) for position in types],
+                column_types={str(position): kind for position, kind in types.items()},
+                null_values=list(MISSING),
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+        rows = len(table) + len(passed_over)
+        if b'"' in self.data and rows != self.data.count(b"\n") + (not self.data.endswith(b"\n")):
+            self._refuse_open_quote()
+        return table, self.first_line + np.delete(np.arange(rows), passed_over)
+
+    def _check_text(self) -> None:
+        try:
+            if not self.data.isascii():
+                self.data.decode()
+        except UnicodeDecodeError as error:
+            raise self.file.not_utf8(self._line_at(error.start)) from None
+        if (null := self.data.find(b"\0")) >= 0:
+            raise self.file.error("holds zero bytes, so the file is damaged.", self._line_at(null))
+
+    def _refuse_open_quote(self) -> None:
+        """A quote left open would swallow the rows after it."""
+        lines = enumerate(self.data.split(b"\n"), self.first_line)
+        odd = next((number for number, line in lines if line.count(b'"') % 2), self.first_line)
+        raise self.file.error("opens a quote that it does not close. A cell cannot hold a line break.", odd)
+
+    def _line_at(self, offset: int) -> int:
+        return self.first_line + self.data.count(b"\n", 0, offset)
+
+
+def blocks_below(header: Header, size: int | None = None) -> Iterator[Block]:
+    file, separator = header.head.file, header.separator
+    repeated_header = b"\n" + header.text.encode() + b"\n"
+    for line, data in file.blocks(size or BLOCK_BYTES):
+        if line <= header.line:
+            *above, data = data.split(b"\n", header.line - line + 1)
+            line += len(above)
+            if line <= header.line:
+                continue
+        # Files joined end to end repeat their header.
+        if data.startswith(repeated_header[1:]):
+            data = data[len(repeated_header) - 2 :]
+        data = data.replace(repeated_header, b"\n\n") if header.text else data
+        if separator == " ":
+            data = re.sub(rb"(?m)^ +| +$", b"", re.sub(rb"  +", b" ", data))
+        elif b' "' in data:
+            data = re.sub(b"(" + re.escape(separator.encode()) + rb') +"', rb'\1"', data)
+        if data:
+            yield Block(file, line, data, separator, len(header.names))

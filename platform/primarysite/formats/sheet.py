@@ -1,0 +1,153 @@
+"""Sample sheets, and the clinical tables of cBioPortal and Xena."""
+
+import csv
+import re
+from collections.abc import Iterator
+
+from primarysite.formats import sheet_values
+from primarysite.formats.cells import LONGEST_NAME
+from primarysite.formats.contents import Contents, Hint, Reference
+from primarysite.formats.header import MISSING, Header, is_blank, is_comment
+from primarysite.genome.barcodes import SAMPLE_TYPES, barcode, sample_and_aliquot
+from primarysite.genome.facts import NOT_TUMOURS, Stated
+from primarysite.wording import quoted
+
+COLUMNS = {
+    "sample_id": "sampleid tumorsamplebarcode sample samplename samplebarcode sampleidentifier",
+    "patient_id": "patientid patient bcrpatientbarcode caseid patientidentifier",
+    "cancer_type": "cancertype cancertypeabbreviation tumortype tumourtype",
+    "sample_type": "sampletype",
+    "histology": "histology histologicaltype cancertypedetailed",
+    "sex": "sex gender sexatbirth",
+    "age": "age ageatdiagnosis ageatinitialpathologicdiagnosis",
+    "panel": "panel genepanel",
+    "biopsy_site": "biopsysite metastaticsite",
+    "file": "file files filename",
+    "survival_days": "survivaldays ostime osdays",
+    "survival_months": "survivalmonths osmonths",
+    "survival_event": "survivalevent osstatus os",
+}
+MOST_COLUMNS = 2000
+
+
+def _is_header(header: Header) -> bool:
+    if header.has("hugosymbol site1hugosymbol"):
+        return False  # Fusions and structural variants.
+    has_id = header.has(COLUMNS["sample_id"]) or header.has(COLUMNS["patient_id"])
+    known = sum(header.has(spellings) for spellings in COLUMNS.values())
+    return (has_id and (known > 1 or (header.has("sampleid patientid") and header.separator != " "))) or (
+        header.keys == ["sampleid"]
+    )
+
+
+def find_header(contents: Contents) -> Header | None:
+    return contents.head.header(_is_header)
+
+
+def recognise(contents: Contents) -> bool:
+    return find_header(contents) is not None
+
+
+def read(contents: Contents) -> None:
+    header = find_header(contents)
+    assert header
+    names = _column_names(header)
+    if {"status", "prediction_set"} <= set(names) or {"probability", "model"} <= set(names):
+        # A model's calls are never labels.
+        names = ["predicted_type" if name == "cancer_type" else name for name in names]
+    for line, row in rows_below(contents, header):
+        add_row(contents, line, {name: cell for name, cell in zip(names, row, strict=False) if name})
+        contents.check_patience()
+    if not (contents.samples or contents.patients or contents.problems):
+        raise contents.file.error("has a header but no samples.", header.line)
+
+
+def _column_names(header: Header) -> list[str]:
+    file = header.head.file
+    if len(header.names) > MOST_COLUMNS:
+        raise file.error(f"has more than {MOST_COLUMNS:,} columns, too many for a sample sheet.", header.line)
+    names = [sheet_values.attribute_name(title) for title in header.names]
+    for name, position in header.positions(COLUMNS).items():
+        names[position] = name
+    if twice := next((name for name in names if name and names.count(name) > 1), None):
+        raise file.error(f"has two columns named {quoted(twice)}. Remove one.", header.line)
+    return names
+
+
+def rows_below(contents: Contents, header: Header) -> Iterator[tuple[int, list[str]]]:
+    """Cells may hold line breaks, and a typed row may stop after its last value."""
+    text = [line for number, line in contents.file.lines() if number > header.line]
+    separator = header.separator if len(header.names) > 1 else "\t"
+    lines = ((line.strip() if separator == " " else line) + "\n" for line in text)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=False)
+    done = 0
+    for row in reader:
+        first, done = done, reader.line_num
+        line, raw = header.line + first + 1, "\n".join(text[first:done])
+        cells = [cell.strip() for cell in row]
+        if is_blank(raw) or raw == header.text or (is_comment(raw) and not any(cells[1:])):
+            continue
+        if raw.count('"') % 2 and row[-1].endswith("\n"):
+            contents.problem(line, "opens a quote that it does not close.")
+        elif any(cells[len(header.names) :]):
+            contents.problem(line, f"has {len(cells)} fields, but the header has {len(header.names)}.")
+        elif len(cells) < len(header.names) and done == len(text) and not contents.file.ends_a_line():
+            contents.problem(
+                line, f"stops after {len(cells)} of {len(header.names)} fields. It may be truncated."
+            )
+        else:
+            yield line, cells
+
+
+def add_row(contents: Contents, line: int, cells: dict[str, str]) -> None:
+    stated = _values(contents, line, cells)
+    column = "sample_id" if "sample_id" in cells or "patient_id" not in stated else "patient_id"
+    written_id = stated.pop(column, None)
+    if written_id is None or len(written_id) > LONGEST_NAME or not written_id.isprintable():
+        wrong = "is empty" if written_id is None else f"is not up to {LONGEST_NAME} printable characters"
+        contents.problem(line, f"{column} {wrong}.")
+        return
+    name, _ = sample_and_aliquot(written_id)
+    for file_name in filter(None, re.split(r"\s*[;,]\s*", stated.pop("file", ""))):
+        contents.references.append(Reference(file_name, Hint(samples=[written_id]), line))
+    if fault := _against_barcode(name, stated):
+        contents.problem(line, fault)
+    known = (contents.samples if column == "sample_id" else contents.patients).setdefault(name, {})
+    if fault := merge(name, known, stated):
+        contents.problem(line, fault)
+
+
+def merge(name: str, known: Stated, stated: Stated) -> str | None:
+    """Add `stated` to `known`, and describe the first contradiction."""
+    for column, value in stated.items():
+        earlier = known.setdefault(column, value)
+        if column in COLUMNS and str(earlier).lower() != str(value).lower():
+            return f"{name} has {column} {quoted(value)} here, but {quoted(earlier)} before."
+    return None
+
+
+def _values(contents: Contents, line: int, cells: dict[str, str]) -> Stated:
+    stated: Stated = {}
+    for column, text in cells.items():
+        try:
+            if text not in MISSING and (value := sheet_values.parsed(column, text)) is not None:
+                stated[column] = value
+        except ValueError as fault:
+            contents.problem(line, f"{column} {quoted(text)} {fault}.")
+    if "patient_id" in stated:
+        stated["patient_id"], _ = sample_and_aliquot(stated["patient_id"])
+    if "survival_months" in stated:
+        stated.setdefault(
+            "survival_days", round(stated.pop("survival_months") * sheet_values.DAYS_PER_MONTH, 1)
+        )
+    if not sheet_values.is_known_sample_type(stated.get("sample_type", "primary")):
+        contents.name("Sample types that we do not know, taken for tumours", [stated["sample_type"]])
+    return stated
+
+
+def _against_barcode(name: str, stated: Stated) -> str | None:
+    code = barcode(name)
+    coded = SAMPLE_TYPES.get(code.code or "") if code else None
+    if coded and "sample_type" in stated and (coded in NOT_TUMOURS) != (stated["sample_type"] in NOT_TUMOURS):
+        return f"{name} is {stated['sample_type']} here, but its barcode says {coded}."
+    return None

@@ -1,0 +1,96 @@
+"""Parsed values wait on disk until whole assays can be gathered, so memory does not grow with the input."""
+
+import mmap
+import os
+import tempfile
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+
+class Spool:
+    """An unnamed file, which leaves nothing behind if the process is killed."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        self._size = 0
+        self._lock = threading.Lock()
+
+    def append(self, data: memoryview) -> int:
+        with self._lock:
+            offset = self._size
+            self._size += -(-data.nbytes // 64) * 64  # Arrow wants its buffers aligned.
+        rest = data.cast("B")
+        while rest:
+            rest = rest[os.pwrite(self._file.fileno(), rest, offset + data.nbytes - len(rest)) :]
+        return offset
+
+    def view(self, offset: int, size: int) -> memoryview:
+        """Mapped for as long as the view lives; only the pages that are touched are read."""
+        lead = offset % mmap.ALLOCATIONGRANULARITY
+        mapped = mmap.mmap(self._file.fileno(), lead + size, offset=offset - lead, access=mmap.ACCESS_READ)
+        return memoryview(mapped)[lead:]
+
+    def close(self) -> None:
+        self._file.close()
+
+
+@dataclass(frozen=True)
+class _SpooledBlock:
+    offset: int
+    size: int
+    schema: pa.Schema
+    parts: NDArray[np.int64]
+    """Rows are grouped by part, in this order."""
+    counts: NDArray[np.int64]
+
+
+class RowSpool:
+    """One file's calls or segments, by sample and build, in whatever order the file has them."""
+
+    def __init__(self, spool: Spool) -> None:
+        self.parts: dict[tuple[str, str], tuple[int, int]] = {}
+        """The number and size of each (id, build)."""
+        self._spool = spool
+        self._blocks: list[_SpooledBlock] = []
+        self._lock = threading.Lock()
+
+    def add(self, ids: pa.Array, builds: pa.Array, rows: pa.RecordBatch, kept: NDArray[np.bool_]) -> None:
+        """A part whose rows were all skipped is kept, with size 0: it was assayed."""
+        keys = pc.binary_join_element_wise(ids, builds, "\n").dictionary_encode()
+        codes = np.asarray(keys.indices.fill_null(0))
+        if not kept.all() or (np.diff(codes) < 0).any():
+            wanted = np.flatnonzero(kept)
+            rows = rows.take(wanted[np.argsort(codes[wanted], kind="stable")])
+        counts = np.bincount(codes[kept], minlength=len(keys.dictionary))
+        data = rows.serialize()
+        offset = self._spool.append(memoryview(data))
+        with self._lock:
+            numbers = []
+            for name, count in zip(keys.dictionary.to_pylist(), counts.tolist(), strict=True):
+                written_id, _, build = name.partition("\n")
+                number, size = self.parts.get((written_id, build), (len(self.parts), 0))
+                self.parts[written_id, build] = (number, size + count)
+                numbers.append(number)
+            parts = np.array(numbers, dtype=np.int64)
+            self._blocks.append(_SpooledBlock(offset, data.size, rows.schema, parts, counts))
+
+    def gather(self, owners: dict[int, int]) -> Iterator[pa.RecordBatch]:
+        """The rows of the given parts, with each part's owner in a column `assay`."""
+        owner_of = np.full(len(self.parts), -1, dtype=np.int32)
+        owner_of[list(owners)] = list(owners.values())
+        for block in self._blocks:
+            wanted = np.flatnonzero(owner_of[block.parts] >= 0)
+            if not len(wanted):
+                continue
+            counts = block.counts[wanted]
+            starts = (np.cumsum(block.counts) - block.counts)[wanted]
+            indices = np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+            rows = pa.ipc.read_record_batch(self._spool.view(block.offset, block.size), block.schema)
+            yield rows.take(indices).append_column("assay", np.repeat(owner_of[block.parts[wanted]], counts))

@@ -1,0 +1,25 @@
+"""The JSON file that UCSC Xena serves beside each table."""
+
+import json
+
+from primarysite.formats.contents import Contents, Hint, NotReadError, Reference
+
+_LARGEST = 2**20
+
+
+def recognise(contents: Contents) -> bool:
+    return contents.file.suffix == ".json" and contents.file.path.stat().st_size < _LARGEST
+
+
+def read(contents: Contents) -> None:
+    try:
+        fields = json.loads("\n".join(text for _, text in contents.file.lines()))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise contents.file.error("is not valid JSON.", getattr(error, "lineno", None)) from None
+    if not isinstance(fields, dict) or not {"type", "cohort", "dataSubType", "assembly", "unit"} & set(
+        fields
+    ):
+        raise NotReadError("it is JSON, but not Xena's")
+    text = {name: value for name, value in fields.items() if isinstance(value, str)}
+    hint = Hint(build=text.get("assembly"))
+    contents.references.append(Reference(contents.file.plain_name[: -len(".json")], hint))

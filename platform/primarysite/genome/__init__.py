@@ -1,0 +1,1 @@
+"""Reference tables and the identifiers that name samples and genes."""

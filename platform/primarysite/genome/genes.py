@@ -1,0 +1,122 @@
+"""The gene reference, and the one rule by which any name for a gene becomes its current symbol."""
+
+import hashlib
+import re
+import threading
+from collections import defaultdict
+from functools import cache, cached_property
+from importlib.resources import files
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+_ENSEMBL = re.compile(r"(ENSG\d{11})(?:\.\d+(?:_\d+)?)?")
+# MSK-IMPACT reports CDKN2A's two products as if they were genes.
+_ISOFORMS = {"CDKN2AP16INK4A": "CDKN2A", "CDKN2AP14ARF": "CDKN2A"}
+
+_MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
+_MONTH_SPELLINGS = {"MAR": ("MARCH", "MARC"), "SEP": ("SEPT", "SEP"), "APR": ("APR", "APRIL")}
+_DAY, _MONTH = r"(?P<day>\d{1,2})", rf"(?P<month>{'|'.join(_MONTHS)})"
+_DATES = [
+    re.compile(rf"{_DAY}[-. ]{_MONTH}(?:[-. ]\d{{2,4}})?"),
+    re.compile(rf"{_MONTH}[-. ]{_DAY}"),
+    re.compile(rf"\d{{4}}-(?P<month>0[1-9]|1[0-2])-{_DAY}(?:[ T]00:00:00)?"),
+]
+
+
+class Genes:
+    """Resolves a name by the first of these that fits exactly one gene:
+
+    an Ensembl id; a current symbol; an Entrez id; a previous symbol; an alias; a symbol that a
+    spreadsheet made a date. A known chromosome rules out the genes that lie elsewhere.
+    """
+
+    def __init__(self, table: pa.Table, version: str) -> None:
+        self.table = table
+        self.version = version
+        symbols = table["symbol"].to_pylist()
+        self._current = {symbol.upper(): symbol for symbol in symbols} | _ISOFORMS
+        self._chrom = dict(zip(symbols, table["chrom"].to_pylist(), strict=True))
+
+    def resolve(self, name: str | None, entrez: str | None = None, chrom: str | None = None) -> str | None:
+        key = (name or "").upper()
+        if (symbol := self._current.get(key)) and self._lies_on(symbol, chrom):
+            return symbol
+        if match := _ENSEMBL.fullmatch(key):
+            return self._by_ensembl.get(match[1])
+        by_entrez = self._by_entrez.get(key if key.isdecimal() else entrez or "")
+        for candidates in (
+            [by_entrez] if by_entrez else [],
+            self._by_previous.get(key, []),
+            self._by_alias.get(key, []),
+            self.genes_behind_date(key),
+        ):
+            fitting = [candidate for candidate in candidates if self._lies_on(candidate, chrom)]
+            if len(fitting) == 1:
+                return fitting[0]
+            if fitting:
+                break
+        return symbol
+
+    def genes_behind_date(self, name: str) -> list[str]:
+        """`02-Sep` was SEPT2, but `01-Mar` was MARCH1 or MARC1."""
+        match = next(filter(None, (date.fullmatch(name.upper()) for date in _DATES)), None)
+        if not match:
+            return []
+        month = _MONTHS[int(match["month"]) - 1] if match["month"].isdigit() else match["month"]
+        typed = [f"{spelling}{int(match['day'])}" for spelling in _MONTH_SPELLINGS.get(month, (month,))]
+        previous, aliases = (
+            {symbol for old in typed for symbol in index.get(old, [])}
+            for index in (self._by_previous, self._by_alias)
+        )
+        return sorted(previous or aliases)
+
+    @cached_property
+    def lncrnas(self) -> frozenset[str]:
+        return frozenset(self.table.filter(pc.field("biotype") == "lncRNA")["symbol"].to_pylist())
+
+    def _lies_on(self, symbol: str, chrom: str | None) -> bool:
+        own = self._chrom[symbol]
+        # Genes of the pseudoautosomal regions are listed on X alone.
+        return chrom is None or own is None or own == chrom or {own, chrom} == {"X", "Y"}
+
+    @cached_property
+    def _by_entrez(self) -> dict[str, str]:
+        known = self.table.filter(pc.field("entrez_id").is_valid())
+        return dict(zip(map(str, known["entrez_id"].to_pylist()), known["symbol"].to_pylist(), strict=True))
+
+    @cached_property
+    def _by_ensembl(self) -> dict[str, str]:
+        return {name: symbols[0] for name, symbols in self._index("ensembl_ids").items()}
+
+    @cached_property
+    def _by_previous(self) -> dict[str, list[str]]:
+        return self._index("previous_symbols")
+
+    @cached_property
+    def _by_alias(self) -> dict[str, list[str]]:
+        return self._index("aliases")
+
+    def _index(self, column: str) -> dict[str, list[str]]:
+        lists = self.table[column].combine_chunks()
+        names = pc.utf8_upper(lists.flatten()).to_pylist()
+        symbols = self.table["symbol"].take(lists.value_parent_indices()).to_pylist()
+        index: dict[str, list[str]] = defaultdict(list)
+        for name, symbol in dict.fromkeys(zip(names, symbols, strict=True)):
+            index[name].append(symbol)
+        return dict(index)
+
+
+_loading = threading.Lock()
+
+
+def packaged_genes() -> Genes:
+    with _loading:
+        return _packaged_genes()
+
+
+@cache
+def _packaged_genes() -> Genes:
+    data = files(__package__).joinpath("data/genes.parquet").read_bytes()
+    return Genes(pq.ParquetFile(pa.BufferReader(data)).read(), hashlib.sha256(data).hexdigest()[:12])

@@ -1,0 +1,1 @@
+"""The work that runs on the queue, as plain functions."""

@@ -1,0 +1,49 @@
+"""A recipe's features for a set of stored samples, computed once."""
+
+import hashlib
+import io
+import json
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from primarysite.jobs.context import Context, Publish
+from primarysite.measurements import Sample
+from primarysite.recipes import recipe_named
+from primarysite.store import blobs, cohorts, samples
+from primarysite.store.assays import StoredAssays
+from primarysite.store.database import transaction
+from primarysite.store.tables.blobs import cache
+
+
+def run(job: Context) -> Publish:
+    with transaction(job.engine) as connection:
+        snapshot = cohorts.snapshot_named(connection, job.parameters["cohort"])
+        members = samples.of_snapshot(connection, snapshot.id)
+    features, was_cached = features_of(job, job.parameters["recipe"], members)
+    return lambda _: {**job.parameters, "samples": len(features), "was_cached": was_cached}
+
+
+def features_of(job: Context, recipe_name: str, members: Sequence[Sample]) -> tuple[pa.Table, bool]:
+    """The features, and whether they came from the cache. Assays never change, so their ids are the key."""
+    recipe = recipe_named(recipe_name)
+    read = [
+        [(assay.id, assay.panel) for kind in recipe.KINDS if (assay := member.assays.get(kind))]
+        for member in members
+    ]
+    key = hashlib.sha256(json.dumps([recipe_name, recipe.FEATURES_VERSION, read]).encode()).hexdigest()
+    with transaction(job.engine) as connection:
+        cached = blobs.read(connection, cache, key)
+    if cached is not None:
+        return pa.ipc.open_stream(cached).read_all(), True
+
+    features = recipe.features(members, StoredAssays(job.engine), job.progress)
+    buffer = io.BytesIO()
+    with pa.ipc.new_stream(
+        buffer, features.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")
+    ) as writer:
+        writer.write_table(features)
+    buffer.seek(0)
+    with transaction(job.engine) as connection:
+        blobs.write(connection, cache, key, buffer)
+    return features, False

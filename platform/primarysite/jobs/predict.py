@@ -1,0 +1,56 @@
+"""Classify stored samples, and keep the calls."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
+
+from primarysite.jobs.context import Context, Publish
+from primarysite.jobs.featurize import features_of
+from primarysite.measurements import Sample
+from primarysite.models.bundle import Bundle
+from primarysite.models.classify import calls_for
+from primarysite.recipes.contract import Call
+from primarysite.store import cohorts, models, predictions, samples
+from primarysite.store.database import AnyRow, transaction
+from primarysite.store.tables.base import Json
+
+
+def run(job: Context) -> Publish:
+    with transaction(job.engine) as connection:
+        version = models.version_named(connection, job.parameters["model"])
+        if "cohort" in job.parameters:
+            snapshot = cohorts.snapshot_named(connection, job.parameters["cohort"])
+            releases = cohorts.releases_of(connection, snapshot)
+            members = samples.of_snapshot(connection, snapshot.id)
+        else:
+            dataset_id, number = samples.current_release(connection, job.parameters["dataset"])
+            releases = {dataset_id: number}
+            members = [sample for sample, _ in samples.of_release(connection, dataset_id, number)]
+    calls = calls_of(job, version, members)
+
+    def publish(connection: Connection) -> Json:
+        return {
+            **job.parameters,
+            "model": version.name,
+            "version": version.number,
+            "samples": len(members),
+            "new_predictions": predictions.add(connection, version, releases, members, calls),
+            "status": dict(Counter(call.status for call in calls)),
+            "cancer_type": dict(
+                Counter(call.cancer_type for call in calls if call.cancer_type).most_common()
+            ),
+            "reasons": dict(Counter(call.reason for call in calls if call.reason).most_common(10)),
+        }
+
+    return publish
+
+
+def calls_of(job: Context, version: AnyRow, members: Sequence[Sample]) -> list[Call]:
+    with transaction(job.engine) as connection:
+        bundle = Bundle.from_bytes(
+            models.bundle_bytes(connection, version), f"{version.name}@{version.number}"
+        )
+    features, _ = features_of(job, version.recipe, members)
+    job.progress("classifying", 0)
+    return calls_for(bundle, members, features)

@@ -1,0 +1,49 @@
+"""Waking workers. A message carries only a job's id, and is sent after its row is committed."""
+
+import logging
+from collections.abc import Iterable
+from functools import cache
+
+from celery import Celery
+from kombu.exceptions import OperationalError
+
+from primarysite.settings import Settings
+from primarysite.store.database import engine_for, transaction
+from primarysite.store.installation import installation_name
+
+RUN_TASK = "primarysite.run"
+QUEUES = {
+    "ingest": "ingest",
+    "cohort": "ingest",
+    "featurize": "featurize",
+    "predict": "featurize",
+    "evaluate": "featurize",
+    "train": "train",
+}
+"""The queue of each kind of job."""
+
+log = logging.getLogger(__name__)
+
+
+@cache
+def celery_app(database_url: str, redis_url: str) -> Celery:
+    with transaction(engine_for(database_url)) as connection:
+        prefix = installation_name(connection)
+    app = Celery("primarysite", broker=redis_url, fixups=[])
+    app.conf.update(
+        # Installations that share a Redis must not take each other's messages.
+        broker_transport_options={"global_keyprefix": f"{prefix}:", "socket_connect_timeout": 5},
+        task_default_queue="ingest",
+        task_ignore_result=True,
+        task_publish_retry=False,
+    )
+    return app
+
+
+def send(settings: Settings, jobs: Iterable[tuple[int, str]]) -> None:
+    app = celery_app(settings.database(), settings.redis())
+    for job_id, kind in jobs:
+        try:
+            app.send_task(RUN_TASK, (job_id,), queue=QUEUES[kind], ignore_result=True)
+        except OperationalError as error:
+            log.warning("Job %s is stored, and will start when Redis is back (%s).", job_id, error)

@@ -1,0 +1,102 @@
+"""Running one job in a worker: claim it, keep its lease, publish it or record why not."""
+
+import logging
+import threading
+from collections.abc import Callable
+from datetime import timedelta
+
+from sqlalchemy import Engine
+
+from primarysite.errors import PrimarysiteError
+from primarysite.jobs import cohort, evaluate, featurize, ingest, predict, queue, train
+from primarysite.jobs.context import Context, Publish
+from primarysite.settings import Settings
+from primarysite.store import jobs
+from primarysite.store.database import engine_for, is_passing, transaction
+
+JOBS: dict[str, Callable[[Context], Publish]] = {
+    "ingest": ingest.run,
+    "cohort": cohort.run,
+    "featurize": featurize.run,
+    "train": train.run,
+    "evaluate": evaluate.run,
+    "predict": predict.run,
+}
+_BEAT_SECONDS = 0.5
+
+log = logging.getLogger(__name__)
+
+
+class Heartbeat:
+    """Renews the lease and reports progress from a thread, since a fit may not return for minutes."""
+
+    def __init__(
+        self, engine: Engine, attempt: jobs.Attempt, lease: timedelta, abort: Callable[[], None]
+    ) -> None:
+        self._engine, self._attempt, self._lease, self._abort = engine, attempt, lease, abort
+        self._progress: tuple[str | None, float] = (None, 0)
+        self._stopped = threading.Event()
+        self._thread = threading.Thread(target=self._beat, daemon=True)
+
+    def __enter__(self) -> "Heartbeat":
+        self._thread.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._stopped.set()
+        self._thread.join()
+
+    def report(self, stage: str, fraction: float) -> None:
+        self._progress = (stage, fraction)
+
+    def _beat(self) -> None:
+        while not self._stopped.wait(_BEAT_SECONDS):
+            try:
+                with transaction(self._engine) as connection:
+                    is_ours = jobs.renew(connection, self._attempt, self._lease, *self._progress)
+            except Exception:
+                log.warning("Job %s could not renew its lease.", self._attempt.job_id)
+                continue
+            if not is_ours:
+                log.warning("Job %s was cancelled or given to another worker.", self._attempt.job_id)
+                self._abort()
+                return
+
+
+def run_job(settings: Settings, job_id: int, abort: Callable[[], None]) -> None:
+    """`abort` is called from another thread when the job is no longer ours."""
+    engine = engine_for(settings.database())
+    lease = timedelta(seconds=settings.lease_seconds)
+    with transaction(engine) as connection:
+        attempt = jobs.claim(connection, job_id, lease)
+    if attempt is None:
+        return
+    try:
+        with Heartbeat(engine, attempt, lease, abort) as heartbeat:
+            publish = JOBS[attempt.kind](
+                Context(job_id, attempt.parameters, settings, engine, heartbeat.report)
+            )
+        # The lock on the job's row keeps the sweeper away, however long this takes.
+        with transaction(engine) as connection:
+            if jobs.hold(connection, attempt):
+                jobs.succeed(connection, attempt, publish(connection))
+    except Exception as error:
+        _record(engine, attempt, error)
+    with transaction(engine) as connection:
+        freed = jobs.freed_by(connection, job_id)
+    queue.send(settings, freed)
+
+
+def _record(engine: Engine, attempt: jobs.Attempt, error: Exception) -> None:
+    cause = str(error)
+    if not isinstance(error, PrimarysiteError):
+        log.exception("Job %s failed.", attempt.job_id)
+        cause = f"{type(error).__name__}: {cause.partition(chr(10))[0]}"
+    cause = cause.replace("\0", "")
+    with transaction(engine) as connection:
+        if is_passing(error):
+            jobs.put_back(connection, attempt, cause)
+        else:
+            jobs.fail(
+                connection, attempt, cause + ("\nNothing was stored." if attempt.kind == "ingest" else "")
+            )

@@ -1,0 +1,159 @@
+"""Asking for work. Names are checked and pinned to versions now, so a job does what was meant."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection
+
+from primarysite.errors import PrimarysiteError
+from primarysite.formats.options import ReadOptions
+from primarysite.formats.paths import files_under, why_never_read
+from primarysite.jobs import queue
+from primarysite.jobs.selection import Selection
+from primarysite.measurements import Progress, no_progress
+from primarysite.recipes import check_recipe, recipe_named
+from primarysite.settings import Settings
+from primarysite.store import blobs, cohorts, jobs, models, names, samples
+from primarysite.store.database import engine_for, is_passing, transaction
+from primarysite.store.tables.base import Json
+from primarysite.store.tables.blobs import uploads
+from primarysite.store.tables.data import Dataset
+from primarysite.store.tables.jobs import LIVE_STATES
+
+_RESERVED_SPLITS = ("test", "cv")
+_PATIENCE_SECONDS = 60
+
+
+class Client:
+    """Each method stores a job, wakes a worker, and returns the job's id."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.engine = engine_for(settings.database())
+        settings.redis()
+
+    def ingest(
+        self,
+        paths: Sequence[Path],
+        dataset: str,
+        options: ReadOptions,
+        replace: bool = False,
+        namespace: str | None = None,
+        patient_pattern: str | None = None,
+    ) -> int:
+        found = files_under(paths)
+        not_sent = {file.name: reason for file in found if (reason := why_never_read(file))}
+        files = [file for file in found if file.name not in not_sent]
+        # The embedded database admits only this machine's workers, which can read the files where they are.
+        in_place = self.settings.database_url is None
+        listed = [
+            {"name": file.name, "is_named": file.is_named, "path": str(file.path) if in_place else None}
+            for file in files
+        ]
+        release = {
+            "replace": replace,
+            "namespace": namespace and names.check_name(namespace, "namespace"),
+            "patient_pattern": patient_pattern,
+        }
+        with transaction(self.engine) as connection:
+            dataset_id = names.ensure(connection, Dataset, dataset)
+            parameters = {"dataset": dataset, "dataset_id": dataset_id, "files": listed, "not_sent": not_sent}
+            parameters |= {"options": asdict(options), "release": release}
+            job_id = jobs.create(connection, "ingest", parameters, [dataset_id])
+            for position, file in enumerate([] if in_place else files):
+                with file.raw() as stream:
+                    blobs.write(connection, uploads, jobs.upload_key(job_id, position), stream)
+        return self._send(job_id, "ingest")
+
+    def cohort(self, name: str, selection: Selection, redefine: bool = False) -> int:
+        if names.check_name(name, "cohort") in _RESERVED_SPLITS:
+            raise PrimarysiteError(f"A cohort cannot be named {name!r}: model_metric names a split so.")
+        chosen = selection.model_dump(mode="json")
+        with transaction(self.engine) as connection:
+            last = cohorts.latest(connection, name)
+            if last and Selection(**last.selection) != selection and not redefine:
+                raise PrimarysiteError(
+                    f"The cohort {name} exists, with another selection. Choose another name, or pass "
+                    "--redefine: its earlier snapshots stay."
+                )
+            ids = [names.id_of(connection, Dataset, dataset) for dataset in selection.datasets]
+            job_id = jobs.create(connection, "cohort", {"name": name, "selection": chosen}, ids)
+        return self._send(job_id, "cohort")
+
+    def featurize(self, recipe: str, cohort: str) -> int:
+        with transaction(self.engine) as connection:
+            pinned, ids = _pinned_cohort(connection, cohort)
+            job_id = jobs.create(
+                connection, "featurize", {"recipe": check_recipe(recipe), "cohort": pinned}, ids
+            )
+        return self._send(job_id, "featurize")
+
+    def train(self, recipe: str, cohort: str, name: str, values: Mapping[str, Any]) -> int:
+        """Featurizing is a job of its own, so that other workers can take it."""
+        settings = recipe_named(recipe).Settings.parse(values).model_dump(mode="json")
+        with transaction(self.engine) as connection:
+            pinned, ids = _pinned_cohort(connection, cohort)
+            shared = {"recipe": recipe, "cohort": pinned}
+            first = jobs.create(connection, "featurize", shared, ids)
+            parameters = shared | {"name": names.check_name(name, "model"), "settings": settings}
+            job_id = jobs.create(connection, "train", parameters, ids, waits_for=first)
+        self._send(first, "featurize")
+        return job_id
+
+    def evaluate(self, model: str, cohort: str) -> int:
+        return self._apply("evaluate", model, None, cohort)
+
+    def predict(self, model: str, dataset: str | None = None, cohort: str | None = None) -> int:
+        return self._apply("predict", model, dataset, cohort)
+
+    def _apply(self, kind: str, model: str, dataset: str | None, cohort: str | None) -> int:
+        if (dataset is None) == (cohort is None):
+            raise PrimarysiteError("Give either --dataset or --cohort.")
+        with transaction(self.engine) as connection:
+            version = models.version_named(connection, model)
+            parameters = {"model": f"{version.name}@{version.number}"}
+            if cohort is not None:
+                parameters["cohort"], ids = _pinned_cohort(connection, cohort)
+            elif dataset is not None:
+                parameters["dataset"], ids = dataset, [samples.current_release(connection, dataset)[0]]
+            job_id = jobs.create(connection, kind, parameters, ids)
+        return self._send(job_id, kind)
+
+    def retry(self, job_id: int) -> int:
+        with transaction(self.engine) as connection:
+            kind = jobs.retry(connection, job_id)
+        return self._send(job_id, kind)
+
+    def _send(self, job_id: int, kind: str) -> int:
+        queue.send(self.settings, [(job_id, kind)])
+        return job_id
+
+    def wait(self, job_id: int, progress: Progress = no_progress) -> Json:
+        """The job, once it has ended. It outlasts a restart of the database."""
+        began = last_heard = time.monotonic()
+        while True:
+            try:
+                with transaction(self.engine) as connection:
+                    job = jobs.get(connection, job_id)
+                    earlier = jobs.get(connection, job["waits_for_id"]) if job["waits_for_id"] else job
+            except Exception as error:
+                if not is_passing(error) or time.monotonic() - last_heard > _PATIENCE_SECONDS:
+                    raise
+            else:
+                if job["state"] not in LIVE_STATES:
+                    return job
+                last_heard = time.monotonic()
+                active = earlier if earlier["state"] == "running" else job
+                stage = (
+                    active["stage"] or "starting" if active["state"] == "running" else "waiting for a worker"
+                )
+                progress(stage, active["progress"] or 0)
+            time.sleep(min(0.5, 0.02 + (time.monotonic() - began) / 50))
+
+
+def _pinned_cohort(connection: Connection, cohort: str) -> tuple[str, list[int]]:
+    snapshot = cohorts.snapshot_named(connection, cohort)
+    return f"{snapshot.name}@{snapshot.number}", list(cohorts.releases_of(connection, snapshot))

@@ -1,0 +1,1 @@
+"""Estimators, splits, calibration and metrics, under scikit-learn's contract."""

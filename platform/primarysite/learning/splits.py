@@ -1,0 +1,23 @@
+"""Splits that keep each type's share and never part a patient's samples."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+
+def _places(labels: ArrayLike, patients: ArrayLike, seed: int) -> tuple[pd.DataFrame, pd.Series]:
+    """Each patient's place in a shuffle of their type. It does not depend on the order of the samples."""
+    samples = pd.DataFrame({"label": np.asarray(labels), "patient": np.asarray(patients)})
+    table = samples.sort_values(["patient", "label"]).drop_duplicates("patient").set_index("patient")
+    table = table.iloc[np.random.default_rng(seed).permutation(len(table))].sort_values(
+        "label", kind="stable"
+    )
+    by_type = table.groupby("label")["label"]
+    return table.assign(place=by_type.cumcount(), patients=by_type.transform("size")), samples["patient"]
+
+
+def held_out(labels: ArrayLike, patients: ArrayLike, fraction: float, seed: int) -> NDArray[np.bool_]:
+    """Which samples to hold out. Each type keeps at least one patient to learn from."""
+    table, patient = _places(labels, patients, seed)
+    quota = np.minimum(np.floor(table["patients"] * fraction + 0.5), table["patients"] - 1)
+    return np.asarray((table["place"] < quota).loc[patient])

@@ -1,0 +1,1 @@
+"""The services of one machine: embedded servers, worker, scheduler and API."""

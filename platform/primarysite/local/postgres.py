@@ -1,0 +1,109 @@
+"""The embedded PostgreSQL: on loopback, behind a password, under a login that is no superuser."""
+
+import os
+import pwd
+import shutil
+import stat
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from primarysite.errors import PrimarysiteError
+from primarysite.local.ports import LOOPBACK
+from primarysite.local.processes import Service
+from primarysite.local.programs import postgres_programs
+from primarysite.settings import Settings
+
+NAME = "primarysite"
+"""Of the login, the database, and the account that root lends the server."""
+
+
+def start(settings: Settings, port: int, password: str) -> None:
+    data = settings.home / "postgres" / "data"
+    major = int((data / "PG_VERSION").read_text()) if data.exists() else None
+    account = _account(settings.home, data)
+    programs = postgres_programs(settings, major)
+    if major is None:
+        _create(programs, data, password, account)
+    tuning = {
+        "port": port,
+        "listen_addresses": LOOPBACK,
+        "unix_socket_directories": "",
+        "shared_buffers": f"{min(2048, max(128, psutil.virtual_memory().total // 2**20 // 24))}MB",
+        "work_mem": "64MB",
+        "max_wal_size": "4GB",
+        "wal_buffers": "64MB",
+        "random_page_cost": 1.1,
+        "jit": "off",
+        "log_parameter_max_length": 0,
+    }
+    service = Service(settings.home, "postgres")
+    command: list[str | Path] = [
+        programs / "postgres",
+        "-D",
+        data,
+        *(f"--{name}={value}" for name, value in tuning.items()),
+    ]
+    service.await_ready(service.start(command, options=account), "ready to accept connections")
+
+
+def _account(home: Path, data: Path) -> dict[str, Any]:
+    """Popen's options for running the server, which refuses to run as root."""
+    if os.geteuid() != 0:
+        return {}
+    owner = pwd.getpwuid(data.stat().st_uid) if data.exists() else _system_account()
+    account = {"user": owner.pw_uid, "group": owner.pw_gid, "extra_groups": []}
+    home.chmod(home.stat().st_mode | stat.S_IXOTH | stat.S_IXGRP)  # Each folder in it is private.
+    for folder in reversed(home.parents):
+        if subprocess.run(["test", "-x", folder], check=False, cwd="/", **account).returncode:  # type: ignore[call-overload]
+            raise PrimarysiteError(
+                f"PostgreSQL will not run as root, and its account {owner.pw_name} cannot enter {folder}. "
+                "Set PRIMARYSITE_HOME to a folder elsewhere, such as /var/lib/primarysite."
+            )
+    return account
+
+
+def _system_account() -> pwd.struct_passwd:
+    for name in (NAME, "postgres"):
+        with suppress(KeyError):
+            return pwd.getpwnam(name)
+    try:
+        useradd = shutil.which("useradd") or "/usr/sbin/useradd"
+        subprocess.run([useradd, "--system", "--no-create-home", "--shell", "/bin/false", NAME], check=True)
+    except (OSError, subprocess.CalledProcessError):
+        raise PrimarysiteError(
+            f"PostgreSQL will not run as root. Create a system account {NAME!r} for it."
+        ) from None
+    return pwd.getpwnam(NAME)
+
+
+def _create(programs: Path, data: Path, password: str, account: dict[str, Any]) -> None:
+    """Under another name until it is whole."""
+    data.parent.mkdir(mode=0o700, exist_ok=True)
+    if account:
+        os.chown(data.parent, account["user"], account["group"])
+    draft = data.with_name("draft")
+    shutil.rmtree(draft, ignore_errors=True)
+
+    def run(command: list[str | Path], script: str = "") -> None:
+        done = subprocess.run(
+            command, input=script, capture_output=True, text=True, cwd="/", check=False, **account
+        )
+        if done.returncode:
+            raise PrimarysiteError(
+                f"Cannot create the database in {data}:\n{done.stderr.replace(password, '***')}"
+            )
+
+    run(
+        [programs / "initdb", "-D", draft, "-U", "postgres", "--auth=reject", "--encoding=UTF8", "--locale=C"]
+    )
+    (draft / "pg_hba.conf").write_text(f"host all all {LOOPBACK}/32 scram-sha-256\n")
+    script = (
+        f"CREATE ROLE {NAME} LOGIN CREATEROLE CREATEDB PASSWORD '{password}' IN ROLE pg_checkpoint\n"
+        f"CREATE DATABASE {NAME} OWNER {NAME}\n"
+    )
+    run([programs / "postgres", "--single", "-D", draft, "-c", "exit_on_error=on", "postgres"], script)
+    draft.rename(data)

@@ -1,0 +1,1 @@
+"""The bundle, and training and classifying with one. No database."""

@@ -1,0 +1,54 @@
+"""Calls from a bundle. Stored predictions and `classify` both come from here."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from primarysite.formats.files import InputFile
+from primarysite.formats.intake import read_files
+from primarysite.formats.options import ReadOptions
+from primarysite.formats.samples import samples_of
+from primarysite.measurements import NORMAL_LABEL, Progress, Sample, no_progress
+from primarysite.models.bundle import Bundle
+from primarysite.recipes.contract import Call
+
+
+def calls_for(bundle: Bundle, samples: Sequence[Sample], features: pa.Table) -> list[Call]:
+    reasons = bundle.recipe.lacks(samples, features)
+    if NORMAL_LABEL not in bundle.manifest.classes:
+        not_a_tumour = "It is recorded as normal tissue, and the model knows only tumours."
+        reasons = [why if s.is_tumour else not_a_tumour for s, why in zip(samples, reasons, strict=True)]
+    usable = [position for position, reason in enumerate(reasons) if reason is None]
+    made = iter(
+        bundle.classifier.calls([samples[i] for i in usable], features.take(usable)) if usable else []
+    )
+    return [Call.unclassifiable(reason) if reason else next(made) for reason in reasons]
+
+
+def classify_files(
+    bundle: Bundle, files: Sequence[InputFile], options: ReadOptions, progress: Progress = no_progress
+) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+    """The calls as JSON, and the report of what was read."""
+    with read_files(files, options, progress=progress) as intake:
+        intake.require_valid()
+        samples = samples_of(intake)
+        features = bundle.recipe.features(samples, intake, progress)
+    calls = calls_for(bundle, samples, features)
+    shared = list(filter(None, [intake.split_tumour_warning]))
+    return [
+        _as_json(sample, call, shared) for sample, call in zip(samples, calls, strict=True)
+    ], intake.report()
+
+
+def _as_json(sample: Sample, call: Call, warnings: Sequence[str]) -> dict[str, Any]:
+    return {
+        "sample_id": sample.sample_id,
+        "cancer_type": call.cancer_type,
+        "status": call.status,
+        "reason": call.reason,
+        "probabilities": call.probabilities,
+        "prediction_set": call.prediction_set,
+        "inputs": list(call.inputs),
+        "warnings": [*filter(None, [call.reason]), *call.warnings, *warnings],
+    }

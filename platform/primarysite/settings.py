@@ -1,0 +1,77 @@
+"""Settings, from `PRIMARYSITE_*` environment variables."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from primarysite.errors import PrimarysiteError
+
+
+def _default_home() -> Path:
+    # PostgreSQL will not run as root, and its account cannot enter root's own home.
+    if os.geteuid() == 0:
+        return Path("/var/lib/primarysite")
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "primarysite"
+
+
+class Addresses(BaseModel):
+    """Where `up` put the services that it started."""
+
+    database_url: str | None = None
+    redis_url: str | None = None
+    api_url: str | None = None
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="PRIMARYSITE_", env_ignore_empty=True)
+
+    home: Path = Field(default_factory=_default_home)
+    database_url: str | None = Field(default=None, repr=False)
+    redis_url: str | None = Field(default=None, repr=False)
+    servers: Literal["auto", "conda", "system"] = "auto"
+    api_host: str = "127.0.0.1"
+    api_port: int | None = Field(default=None, ge=1, le=65535)
+    worker_processes: int = Field(default=2, ge=1)
+    lease_seconds: float = Field(default=20, ge=1)
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().resolve()
+
+    @property
+    def addresses_file(self) -> Path:
+        return self.home / "addresses.json"
+
+    def addresses(self) -> Addresses:
+        file = self.addresses_file
+        return Addresses.model_validate_json(file.read_bytes()) if file.exists() else Addresses()
+
+    def database(self) -> str:
+        return self._known(self.database_url or self.addresses().database_url)
+
+    def redis(self) -> str:
+        return self._known(self.redis_url or self.addresses().redis_url)
+
+    def scratch(self) -> Path:
+        """For parsed input. The system's temporary folder is often small, or in memory."""
+        folder = self.home / "scratch"
+        self.home.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, exist_ok=True)
+        return folder
+
+    def _known(self, url: str | None) -> str:
+        if url is None:
+            raise PrimarysiteError(f"Nothing is set up in {self.home}. Run `primarysite up`.")
+        return url
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        faults = (f"PRIMARYSITE_{str(fault['loc'][0]).upper()}: {fault['msg']}." for fault in error.errors())
+        raise PrimarysiteError(" ".join(faults)) from None

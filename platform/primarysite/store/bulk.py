@@ -1,0 +1,51 @@
+"""COPY, for many rows at once."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from psycopg.types.json import Jsonb
+from sqlalchemy import Connection, FromClause, text
+
+from primarysite.store.database import driver
+
+
+def _copy_statement(table: FromClause, columns: Iterable[str], options: str = "") -> str:
+    names = ", ".join(f'"{name}"' for name in columns)
+    return f"COPY {table} ({names}) FROM STDIN {options}"
+
+
+def copy_rows(connection: Connection, table: FromClause, rows: Sequence[Mapping[str, Any]]) -> None:
+    if not rows:
+        return
+    with driver(connection).cursor().copy(_copy_statement(table, rows[0]).encode()) as copy:
+        for row in rows:
+            copy.write_row([Jsonb(value) if isinstance(value, dict) else value for value in row.values()])
+
+
+def copy_binary(
+    connection: Connection,
+    table: FromClause,
+    columns: Iterable[str],
+    chunks: Iterable[bytes | memoryview],
+    rows: int,
+) -> None:
+    """`chunks` make a file in PostgreSQL's binary format, which must hold `rows` rows."""
+    cursor = driver(connection).cursor()
+    with cursor.copy(_copy_statement(table, columns, "(FORMAT binary)").encode()) as copy:
+        for chunk in chunks:
+            copy.write(chunk)
+    if cursor.rowcount != rows:
+        raise RuntimeError(f"{table} took {cursor.rowcount} rows of {rows}.")
+
+
+def next_ids(connection: Connection, table: FromClause, count: int) -> list[int]:
+    """Ids for rows that will be copied, in rising order."""
+    statement = text("SELECT nextval(pg_get_serial_sequence(:table, 'id')) FROM generate_series(1, :count)")
+    return sorted(connection.scalars(statement, {"table": str(table), "count": count}))
+
+
+def analyze_if_grown(connection: Connection, table: FromClause, added: int) -> None:
+    """Autovacuum would get to it in a minute, but the first queries come sooner."""
+    statement = text("SELECT reltuples FROM pg_class WHERE oid = CAST(:table AS regclass)")
+    if added and added > connection.scalar(statement, {"table": str(table)}) / 5:
+        connection.execute(text(f"ANALYZE (SKIP_LOCKED) {table}"))

@@ -1,0 +1,195 @@
+"""A job's life: queued, running under a lease, ended.
+
+An attempt is known by its number. Once the job is cancelled or given to another worker, the earlier
+attempt's updates match no row, so it can neither publish nor overwrite the outcome.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Integer,
+    Update,
+    case,
+    cast,
+    delete,
+    exists,
+    func,
+    insert,
+    select,
+    update,
+)
+from sqlalchemy.orm import aliased
+
+from primarysite.errors import NotFoundError, PrimarysiteError
+from primarysite.store.tables import blobs
+from primarysite.store.tables.base import Json
+from primarysite.store.tables.jobs import LIVE_STATES, Job
+
+ATTEMPTS = 3
+UPLOADS_KEPT_FOR_RETRY = timedelta(days=7)
+_LARGEST_ID = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Attempt:
+    job_id: int
+    number: int
+    kind: str
+    parameters: Json
+
+    def update(self) -> Update:
+        return update(Job).where(Job.id == self.job_id, Job.attempts == self.number, Job.state == "running")
+
+
+def create(
+    connection: Connection,
+    kind: str,
+    parameters: Json,
+    dataset_ids: Sequence[int],
+    waits_for: int | None = None,
+) -> int:
+    values = {
+        "kind": kind,
+        "parameters": parameters,
+        "dataset_ids": list(dataset_ids),
+        "waits_for_id": waits_for,
+    }
+    return connection.execute(
+        insert(Job).values(**values, attempts_allowed=ATTEMPTS).returning(Job.id)
+    ).scalar_one()
+
+
+def get(connection: Connection, job_id: int) -> dict[str, Any]:
+    shown = [column for column in Job.__table__.c if column.name not in ("parameters", "dataset_ids")]
+    row = (
+        connection.execute(select(*shown).where(Job.id == job_id)).first()
+        if abs(job_id) < _LARGEST_ID
+        else None
+    )
+    if row is None:
+        raise NotFoundError(f"There is no job {job_id}.")
+    return row._asdict()
+
+
+def _is_ready() -> ColumnElement[bool]:
+    earlier = aliased(Job)
+    return (Job.state == "queued") & ~exists().where(
+        earlier.id == Job.waits_for_id, earlier.state.in_(LIVE_STATES)
+    )
+
+
+def claim(connection: Connection, job_id: int, lease: timedelta) -> Attempt | None:
+    """None if the job is not ours to run: a message may arrive twice, or late."""
+    row = connection.execute(
+        update(Job)
+        .where(Job.id == job_id, _is_ready())
+        .values(
+            state="running", attempts=Job.attempts + 1, started_at=func.now(), lease_until=func.now() + lease
+        )
+        .returning(Job.id, Job.attempts, Job.kind, Job.parameters)
+    ).first()
+    return Attempt(*row) if row else None
+
+
+def renew(
+    connection: Connection, attempt: Attempt, lease: timedelta, stage: str | None, progress: float
+) -> bool:
+    values = {"lease_until": func.clock_timestamp() + lease, "stage": stage, "progress": progress}
+    return bool(connection.execute(attempt.update().values(values)).rowcount)
+
+
+def hold(connection: Connection, attempt: Attempt) -> bool:
+    """Lock the job to the end of the transaction, if this attempt still has it."""
+    return bool(connection.execute(attempt.update().values(stage="publishing", progress=None)).rowcount)
+
+
+def _ended(state: Any) -> dict[str, Any]:
+    return {"state": state, "lease_until": None, "finished_at": func.clock_timestamp(), "progress": None}
+
+
+def succeed(connection: Connection, attempt: Attempt, result: Json) -> None:
+    values = _ended("succeeded") | {"result": result, "error": None, "stage": None, "progress": 1}
+    connection.execute(attempt.update().values(values))
+
+
+def fail(connection: Connection, attempt: Attempt, error: str) -> None:
+    connection.execute(attempt.update().values(**_ended("failed"), error=error))
+
+
+def _put_back(error: str) -> dict[str, Any]:
+    is_spent = Job.attempts >= Job.attempts_allowed
+    return _ended(case((is_spent, "failed"), else_="queued")) | {
+        "finished_at": case((is_spent, func.now())),
+        "error": error,
+    }
+
+
+def put_back(connection: Connection, attempt: Attempt, error: str) -> None:
+    """The sweeper will send it again, unless its attempts are spent."""
+    connection.execute(attempt.update().values(**_put_back(error), sent_at=func.now()))
+
+
+def recover(connection: Connection, lease: timedelta) -> list[tuple[int, str]]:
+    """Take back the jobs of dead workers. Returns the jobs whose message may have been lost."""
+    lapsed = select(Job.id).where(Job.state == "running", Job.lease_until < func.now())
+    died = "Its worker stopped without a word. It may have been killed, or have run out of memory."
+    connection.execute(
+        update(Job).where(Job.id.in_(lapsed.with_for_update(skip_locked=True))).values(_put_back(died))
+    )
+    return _mark_sent(connection, Job.sent_at < func.now() - lease)
+
+
+def freed_by(connection: Connection, job_id: int) -> list[tuple[int, str]]:
+    return _mark_sent(connection, Job.waits_for_id == job_id)
+
+
+def _mark_sent(connection: Connection, condition: ColumnElement[bool]) -> list[tuple[int, str]]:
+    statement = (
+        update(Job).where(_is_ready(), condition).values(sent_at=func.now()).returning(Job.id, Job.kind)
+    )
+    return sorted((job_id, kind) for job_id, kind in connection.execute(statement))
+
+
+def cancel(connection: Connection, job_id: int) -> None:
+    statement = update(Job).where(Job.id == job_id, Job.state.in_(LIVE_STATES)).values(_ended("cancelled"))
+    get(connection, job_id)
+    if not connection.execute(statement).rowcount:
+        raise PrimarysiteError(f"Job {job_id} has already ended: it {_outcome(connection, job_id)}.")
+
+
+def retry(connection: Connection, job_id: int) -> str:
+    """Returns the job's kind."""
+    get(connection, job_id)
+    kind: str | None = connection.scalar(
+        update(Job)
+        .where(Job.id == job_id, Job.state.in_(["failed", "cancelled"]))
+        .values(
+            state="queued", attempts_allowed=Job.attempts + ATTEMPTS, sent_at=func.now(), finished_at=None
+        )
+        .returning(Job.kind)
+    )
+    if kind is None:
+        raise PrimarysiteError(f"Job {job_id} {_outcome(connection, job_id)}, so there is nothing to retry.")
+    return kind
+
+
+def _outcome(connection: Connection, job_id: int) -> str:
+    state = get(connection, job_id)["state"]
+    return {"cancelled": "was cancelled", "queued": "is queued", "running": "is running"}.get(
+        state, str(state)
+    )
+
+
+def upload_key(job_id: int, position: int) -> str:
+    return f"{job_id}/{position}"
+
+
+def drop_spent_uploads(connection: Connection) -> None:
+    is_spent = (Job.state == "succeeded") | (Job.finished_at < func.now() - UPLOADS_KEPT_FOR_RETRY)
+    owner = cast(func.split_part(blobs.uploads.c.key, "/", 1), Integer)
+    connection.execute(delete(blobs.uploads).where(exists().where(Job.id == owner, is_spent)))

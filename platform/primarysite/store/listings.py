@@ -1,0 +1,108 @@
+"""Pages of the analysts' views, so the command and the API show what SQL shows."""
+
+import base64
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnClause, Connection, Select, column, literal_column, select, table, text, tuple_
+
+from primarysite.errors import NotFoundError, PrimarysiteError
+from primarysite.store.names import split_number
+from primarysite.wording import quoted
+
+FACETS = ("cancer_type", "sample_type", "sex", "kinds", "dataset")
+
+
+@dataclass(frozen=True)
+class Listing:
+    view: str
+    order: Mapping[str, type]
+    """Columns that are unique together. A page starts after the last row's, so late pages cost no more."""
+    extra: str | None = None
+
+
+_PROBABILITIES = """(
+    SELECT coalesce(json_object_agg(each.cancer_type, each.probability ORDER BY each.rank), '{}')
+    FROM analytics.prediction_probability each WHERE each.prediction_id = prediction.id
+) AS probabilities"""
+_METRICS = """(
+    SELECT coalesce(jsonb_object_agg(split, metrics), '{}') FROM (
+        SELECT split, jsonb_object_agg(metric, value) AS metrics FROM analytics.model_metric own
+        WHERE own.model = model_version.model AND own.version = model_version.version GROUP BY split
+    ) splits
+) AS metrics"""
+
+COHORTS = Listing("cohort", {"cohort": str})
+JOBS = Listing("job", {"id": int})
+MODELS = Listing("model_version", {"model": str, "version": int}, _METRICS)
+PREDICTIONS = Listing("prediction", {"id": int}, _PROBABILITIES)
+RELEASES = Listing("release", {"dataset": str, "release": int})
+SAMPLES = Listing("sample", {"dataset": str, "sample_id": str})
+
+
+@dataclass(frozen=True)
+class Page:
+    items: list[dict[str, Any]]
+    next_cursor: str | None
+
+
+def page(
+    connection: Connection,
+    listing: Listing,
+    filters: Mapping[str, Any],
+    limit: int | None = None,
+    cursor: str | None = None,
+    newest_first: bool = False,
+) -> Page:
+    """A filter of None matches all."""
+    model, version = split_number(filters.get("model") or "")
+    if version is not None:
+        filters = {**filters, "model": model, "version": version}
+    order: list[ColumnClause[Any]] = [column(name) for name in listing.order]
+    query: Select[*tuple[Any, ...]] = select(literal_column("*")).select_from(
+        table(listing.view, schema="analytics")
+    )
+    query = query.add_columns(text(listing.extra)) if listing.extra else query
+    query = query.where(*(column(name) == value for name, value in filters.items() if value is not None))
+    if cursor:
+        query = query.where(tuple_(*order) > tuple_(*_position(listing, cursor)))
+    query = query.order_by(*(key.desc() if newest_first else key for key in order))
+    rows = [dict(row) for row in connection.execute(query.limit(limit and limit + 1)).mappings()]
+    if limit is None or len(rows) <= limit:
+        return Page(rows, None)
+    position = [rows[limit - 1][name] for name in listing.order]
+    return Page(rows[:limit], base64.urlsafe_b64encode(json.dumps(position).encode()).decode().rstrip("="))
+
+
+def _position(listing: Listing, cursor: str) -> list[Any]:
+    try:
+        position = list(json.loads(base64.urlsafe_b64decode(cursor + "==")))
+    except (ValueError, TypeError, RecursionError):
+        position = []
+    fits = [type(value) for value in position] == list(listing.order.values())
+    if not fits or not all(v.isprintable() if isinstance(v, str) else abs(v) < 2**31 for v in position):
+        raise PrimarysiteError("The cursor is not one that this route gave.")
+    return position
+
+
+def composition(connection: Connection, cohort: str, snapshot: int | None = None) -> dict[str, Any]:
+    """How many samples of a snapshot, by default the latest, have each value of each facet."""
+    cohort, number = split_number(cohort)
+    if (snapshot := snapshot or number) is None:
+        latest = text("SELECT snapshot FROM analytics.cohort WHERE cohort = :cohort")
+        snapshot = connection.scalar(latest, {"cohort": cohort})
+    rows = connection.execute(
+        text("""SELECT facet, value, samples FROM analytics.cohort_breakdown
+                WHERE cohort = :cohort AND snapshot = :snapshot ORDER BY samples DESC, value COLLATE "C" """),
+        {"cohort": cohort, "snapshot": snapshot},
+    ).all()
+    if not rows:
+        raise NotFoundError(
+            f"There is no cohort {quoted(cohort)}" + (f" at snapshot {snapshot}." if snapshot else ".")
+        )
+    facets = {
+        facet: {row.value or "unknown": row.samples for row in rows if row.facet == facet} for facet in FACETS
+    }
+    return {"cohort": cohort, "snapshot": snapshot, "samples": sum(facets["cancer_type"].values()), **facets}

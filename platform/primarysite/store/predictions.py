@@ -1,0 +1,80 @@
+"""Storing predictions."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection, select
+
+from primarysite.measurements import Sample
+from primarysite.store import bulk, models, names
+from primarysite.store.database import AnyRow, driver
+from primarysite.store.tables.models import Model, Prediction, PredictionInput
+
+if TYPE_CHECKING:
+    from primarysite.recipes.contract import Call
+
+
+def add(
+    connection: Connection,
+    version: AnyRow,
+    releases: Mapping[int, int],
+    samples: Sequence[Sample],
+    calls: Sequence["Call"],
+) -> int:
+    """Store the calls that rest on other input than the sample's last. Returns how many."""
+    names.lock(connection, Model, version.model_id)
+    earlier = connection.execute(
+        select(Prediction.dataset_id, Prediction.sample_id, Prediction.input_hash)
+        .where(Prediction.version_id == version.id, Prediction.dataset_id.in_(releases))
+        .order_by(Prediction.release, Prediction.id)
+    )
+    last = {(row.dataset_id, row.sample_id): row.input_hash for row in earlier}
+    seen = models.seen_by(connection, version)
+    rows, read = [], []
+    for sample, call in zip(samples, calls, strict=True):
+        assert sample.dataset_id
+        assays = [sample.assays[kind] for kind in call.inputs if kind in sample.assays]
+        basis = [
+            [(assay.id, assay.panel) for assay in assays],
+            call.reason,
+            sample.sex,
+            seen.includes(sample),
+        ]
+        digest = hashlib.sha256(json.dumps(basis).encode()).digest()
+        if last.get((sample.dataset_id, sample.sample_id)) == digest:
+            continue
+        read.append([assay.id for assay in assays])
+        rows.append(
+            {
+                "version_id": version.id,
+                "dataset_id": sample.dataset_id,
+                "release": releases[sample.dataset_id],
+                "sample_id": sample.sample_id,
+                "cancer_type": call.cancer_type,
+                "probability": call.probabilities.get(call.cancer_type or ""),
+                "status": call.status,
+                "reason": call.reason,
+                "trained_on_patient": seen.includes(sample),
+                "probabilities": [call.probabilities[name] for name in version.classes if call.probabilities],
+                "prediction_set": call.prediction_set,
+                "warnings": list(call.warnings),
+                "input_hash": digest,
+            }
+        )
+    ids = bulk.next_ids(connection, Prediction.__table__, len(rows))
+    bulk.copy_rows(
+        connection, Prediction.__table__, [{"id": id, **row} for id, row in zip(ids, rows, strict=True)]
+    )
+    inputs = [(id, assay_id) for id, own in zip(ids, read, strict=True) for assay_id in own]
+    driver(connection).execute(
+        """INSERT INTO store.prediction_input (prediction_id, assay_id, dataset_id)
+           SELECT given.prediction_id, assay.id, assay.dataset_id
+           FROM unnest(%b::int[], %b::int[]) AS given (prediction_id, assay_id)
+           JOIN store.assay ON assay.id = given.assay_id""",
+        [[pair[0] for pair in inputs], [pair[1] for pair in inputs]],
+    )
+    for table in (Prediction.__table__, PredictionInput.__table__):
+        bulk.analyze_if_grown(connection, table, len(rows))
+    return len(rows)

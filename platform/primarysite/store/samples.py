@@ -1,0 +1,73 @@
+"""The samples of a release or a snapshot, each with its chosen assays."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, and_, select
+
+from primarysite.errors import PrimarysiteError
+from primarysite.measurements import Assay, Kind, Sample
+from primarysite.store import names, releases
+from primarysite.store.database import AnyRow
+from primarysite.store.tables import data
+from primarysite.store.tables.cohorts import SnapshotAssay, SnapshotSample
+from primarysite.store.tables.data import Dataset, ReleaseAssay, SampleFact
+
+
+def current_release(connection: Connection, dataset: str) -> tuple[int, int]:
+    """The dataset's id and its release's number."""
+    dataset_id = names.id_of(connection, Dataset, dataset)
+    if (release := releases.current(connection, dataset_id)) is None:
+        raise PrimarysiteError(f"The dataset {dataset} has no release yet. See `primarysite job list`.")
+    return dataset_id, release.number
+
+
+def _in_release(table: Any, dataset_id: int, number: int) -> ColumnElement[bool]:
+    has_not_ended = table.until_release.is_(None) | (table.until_release > number)
+    return and_(table.dataset_id == dataset_id, table.since_release <= number, has_not_ended)
+
+
+def _by_owner(rows: Iterable[AnyRow]) -> dict[str, dict[Kind, Assay]]:
+    """Each row is an assay's columns, then its owner."""
+    owned: dict[str, dict[Kind, Assay]] = defaultdict(dict)
+    for row in rows:
+        assay = releases.assay_from(row)
+        owned[row[-1]][assay.kind] = assay
+    return owned
+
+
+def of_release(connection: Connection, dataset_id: int, number: int) -> list[tuple[Sample, AnyRow]]:
+    """Each sample, with its row of facts."""
+    assays = _by_owner(
+        connection.execute(
+            select(*releases.assay_columns(ReleaseAssay.panel), ReleaseAssay.sample_id.label("owner"))
+            .join(ReleaseAssay, ReleaseAssay.assay_id == data.Assay.id)
+            .where(_in_release(ReleaseAssay, dataset_id, number), ReleaseAssay.is_chosen)
+        )
+    )
+    columns = [column for column in SampleFact.__table__.c if column.name != "stated"]
+    facts = connection.execute(select(*columns).where(_in_release(SampleFact, dataset_id, number)))
+    found = [(_sample(row, row.cancer_type, assays[row.sample_id]), row) for row in facts]
+    return sorted(found, key=lambda pair: pair[0].sample_id)
+
+
+def of_snapshot(connection: Connection, snapshot_id: int) -> list[Sample]:
+    assays = _by_owner(
+        connection.execute(
+            select(*releases.assay_columns(SnapshotAssay.panel), SnapshotAssay.sample_key)
+            .join(SnapshotAssay, SnapshotAssay.assay_id == data.Assay.id)
+            .where(SnapshotAssay.snapshot_id == snapshot_id)
+        )
+    )
+    columns = [column for column in SnapshotSample.__table__.c if column.name != "kinds"]
+    members = connection.execute(select(*columns).where(SnapshotSample.snapshot_id == snapshot_id))
+    # Sorted here, since a server's collation would change the order, and with it a seeded model.
+    found = [_sample(row, row.label, assays[row.sample_key]) for row in members]
+    return sorted(found, key=lambda sample: (sample.sample_id, sample.sample_key or ""))
+
+
+def _sample(row: AnyRow, label: str | None, assays: dict[Kind, Assay]) -> Sample:
+    return Sample(
+        row.sample_id, row.patient_key, assays, row.is_tumour, row.sex, label, row.dataset_id, row.sample_key
+    )

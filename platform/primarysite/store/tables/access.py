@@ -1,0 +1,46 @@
+"""Who may read what."""
+
+from datetime import datetime
+
+from sqlalchemy import CheckConstraint, ForeignKey, Index, text, true
+from sqlalchemy.orm import Mapped, mapped_column
+
+from primarysite.store.tables.base import Base, Created, Id
+
+
+class Installation(Base):
+    __tablename__ = "installation"
+    __table_args__ = (
+        CheckConstraint("is_only_row", name="one_row"),
+        {"comment": "This database's own roles. Roles belong to the server, which others may share."},
+    )
+
+    is_only_row: Mapped[bool] = mapped_column(primary_key=True, server_default=true())
+    name: Mapped[str] = mapped_column(comment="Begins its roles' names, and its keys in Redis.")
+    console_password: Mapped[str] = mapped_column(
+        comment="Of the analyst's login that `primarysite sql` uses."
+    )
+
+
+class DatasetGrant(Base):
+    __tablename__ = "dataset_grant"
+    __table_args__ = ({"comment": "Lets a principal see a restricted dataset."},)
+
+    dataset_id: Mapped[int] = mapped_column(ForeignKey("dataset.id"), primary_key=True)
+    principal: Mapped[str] = mapped_column(primary_key=True, comment="A login's name, or token:ID.")
+
+
+class Token(Base):
+    __tablename__ = "token"
+    __table_args__ = (
+        Index("token_live_name", "name", unique=True, postgresql_where=text("revoked_at IS NULL")),
+        {"comment": "A bearer token of the API."},
+    )
+
+    id: Mapped[Id]
+    name: Mapped[str]
+    secret_hash: Mapped[bytes] = mapped_column(
+        unique=True, comment="SHA-256. The token itself is never stored."
+    )
+    created_at: Mapped[Created]
+    revoked_at: Mapped[datetime | None]

@@ -1,0 +1,42 @@
+"""Jobs. These rows are the truth; Redis only wakes workers."""
+
+from datetime import datetime
+
+from sqlalchemy import CheckConstraint, ForeignKey, Index, Integer, text
+from sqlalchemy.dialects.postgresql import ARRAY, JSON
+from sqlalchemy.orm import Mapped, mapped_column
+
+from primarysite.store.tables.base import Base, Created, Id, Json, one_of
+
+LIVE_STATES = ("queued", "running")
+
+
+class Job(Base):
+    __tablename__ = "job"
+    __table_args__ = (
+        one_of("state", [*LIVE_STATES, "succeeded", "failed", "cancelled"]),
+        CheckConstraint("(state = 'running') = (lease_until IS NOT NULL)", name="lease_while_running"),
+        CheckConstraint("state <> 'failed' OR error IS NOT NULL", name="failure_has_cause"),
+        Index("job_live", "id", postgresql_where=text("state IN ('queued', 'running')")),
+        {"comment": "A piece of work for the queue, and what came of it."},
+    )
+
+    id: Mapped[Id]
+    kind: Mapped[str]
+    parameters: Mapped[Json]
+    dataset_ids: Mapped[list[int]] = mapped_column(ARRAY(Integer), comment="Those whose samples it touches.")
+    waits_for_id: Mapped[int | None] = mapped_column(
+        ForeignKey("job.id"), comment="Starts once that has ended."
+    )
+    state: Mapped[str] = mapped_column(server_default="queued")
+    attempts: Mapped[int] = mapped_column(server_default="0", comment="Only the last may publish.")
+    attempts_allowed: Mapped[int]
+    stage: Mapped[str | None]
+    progress: Mapped[float | None] = mapped_column(comment="The fraction of the stage that is done.")
+    result: Mapped[Json | None] = mapped_column(JSON, comment="Not jsonb, which would reorder it.")
+    error: Mapped[str | None]
+    created_at: Mapped[Created]
+    sent_at: Mapped[Created] = mapped_column(comment="When workers were last told of it.")
+    started_at: Mapped[datetime | None]
+    lease_until: Mapped[datetime | None] = mapped_column(comment="Past this, its worker is taken for dead.")
+    finished_at: Mapped[datetime | None]

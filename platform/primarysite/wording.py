@@ -1,0 +1,19 @@
+"""Phrases that messages share."""
+
+from collections.abc import Iterable
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def some(names: Iterable[object], most: int = 5) -> str:
+    """The first few names, and how many more there are."""
+    listed = [str(name) for name in names]
+    rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
+    return ", ".join(listed[:most]) + rest
+
+
+def quoted(value: object, longest: int = 60) -> str:
+    text = str(value)
+    return repr(text if len(text) <= longest else text[:longest] + "...")
