@@ -83,7 +83,7 @@ def panels(folder: Path) -> pd.DataFrame:
     rows = []
     for path in sorted(folder.glob("panels/*.txt")):
         fields = dict(line.split(":", 1) for line in path.read_text().splitlines() if ":" in line)
-        symbols = {packaged_genes().resolve(name) or name for name in fields["gene_list"].split()}
+        symbols = set(packaged_genes().resolve_panel(fields["gene_list"].split()))
         rows.append((fields["stable_id"].strip(), " ".join(sorted(symbols))))
     return pd.DataFrame(rows, columns=["panel", "genes"])
 

@@ -142,6 +142,9 @@ class Prediction(BaseModel):
     probabilities: dict[str, float]
     prediction_set: list[str]
     warnings: list[str]
+    organ: str | None
+    organ_probability: float | None
+    prior: dict[str, float] | None
     created_at: datetime
 
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 ROWS_PER_BATCH = 150_000
+VALUES_PER_BATCH = 4_000_000
 NORMAL_LABEL = "NORMAL"
 
 Progress = Callable[[str, float], None]
@@ -33,6 +34,10 @@ class Kind(StrEnum):
     MRNA = "mrna"
     LNCRNA = "lncrna"
     MIRNA = "mirna"
+
+
+ROW_KINDS = (Kind.MUTATIONS, Kind.SEGMENTS)
+"""The others are matrices: a value for each of a list of features."""
 
 
 @dataclass(frozen=True, slots=True)

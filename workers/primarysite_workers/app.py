@@ -1,5 +1,6 @@
 """The Celery app: `celery --app=primarysite_workers.app worker`, or `beat`."""
 
+import gc
 import os
 from typing import Any
 
@@ -41,6 +42,8 @@ app.conf.update(
 def import_before_forking(**_: Any) -> None:
     """So that no job waits for it, and the scheduler never loads it. Importing runs no OpenMP code."""
     import primarysite.jobs.runner  # noqa: F401
+
+    gc.freeze()  # Or each full collection in a child walks, and so copies, all of these libraries.
 
 
 @app.task(name=queue.RUN_TASK)

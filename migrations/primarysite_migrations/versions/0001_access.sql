@@ -69,7 +69,8 @@ BEGIN
 
     FOREACH name IN ARRAY ARRAY[
         'release', 'assay', 'mutation', 'segment', 'snapshot', 'snapshot_sample', 'snapshot_assay',
-        'model_version', 'model_sample', 'evaluation', 'prediction', 'prediction_input'
+        'model_version', 'model_sample', 'evaluation', 'prediction', 'prediction_input',
+        'layout', 'layout_feature', 'tile'
     ] LOOP
         EXECUTE format('CREATE TRIGGER immutable BEFORE UPDATE ON store.%I
                         FOR EACH STATEMENT EXECUTE FUNCTION store.refuse_change()', name);
@@ -95,7 +96,8 @@ CREATE POLICY visible ON store.evaluation FOR SELECT
 USING (snapshot_id IS NULL OR snapshot_id IN (SELECT id FROM store.snapshot));
 
 GRANT SELECT ON store.dataset, store.job, store.snapshot, store.evaluation, store.cohort, store.model,
-                store.model_version, store.promotion, store.panel_gene TO @views;
+                store.model_version, store.promotion, store.panel_gene, store.gene, store.probe,
+                store.gene_set, store.layout_feature, store.tile TO @views;
 
 -- Most files come compressed already.
 ALTER TABLE store.bundle_chunk ALTER data SET STORAGE EXTERNAL;
@@ -104,3 +106,6 @@ ALTER TABLE store.cache_chunk ALTER data SET STORAGE EXTERNAL;
 
 -- Sorting a sample of these for the planner takes longer than the rest of ANALYZE, and serves no plan.
 ALTER TABLE store.mutation ALTER ref SET STATISTICS 0, ALTER alt SET STATISTICS 0, ALTER context SET STATISTICS 0;
+
+-- A tile fills its page, so a cell is read without unpacking anything.
+ALTER TABLE store.tile ALTER cells SET STORAGE PLAIN, ALTER cells SET STATISTICS 0;

@@ -85,6 +85,50 @@ FROM analytics.assay a JOIN store.segment s ON s.assay_id = a.assay_id
 WHERE a.kind = 'segments';
 COMMENT ON VIEW analytics.segment IS 'Copy-number segments. Positions are 1-based and closed.';
 
+-- A scalar subquery reads the one cell in place. A join would drag whole tiles through hash tables.
+CREATE VIEW store.shown_value AS
+SELECT s.dataset, s.sample_id, s.kind, a.unit, f.feature,
+       nullif((SELECT t.cells[f.place] FROM store.tile t WHERE t.assay_id = s.assay_id AND t.block = f.block), 'NaN') AS value
+FROM store.shown_assay s
+JOIN store.assay a ON a.id = s.assay_id
+JOIN store.layout_feature f ON f.layout_id = a.layout_id
+WHERE s.is_chosen;
+
+CREATE VIEW analytics.beta AS
+SELECT dataset, sample_id, feature AS probe_id, value AS beta FROM store.shown_value WHERE kind = 'methylation';
+COMMENT ON VIEW analytics.beta IS 'Methylation, from 0 to 1. Filter on probe_id or sample_id: it has billions of rows.';
+COMMENT ON COLUMN analytics.beta.beta IS 'NULL where the probe failed, or the file left it out.';
+
+CREATE VIEW analytics.expression AS
+SELECT dataset, sample_id, feature AS gene, value, kind, unit
+FROM store.shown_value WHERE kind IN ('mrna', 'lncrna', 'mirna');
+COMMENT ON VIEW analytics.expression IS 'Expression of genes and miRNAs. Compare values only within one unit.';
+COMMENT ON COLUMN analytics.expression.unit IS 'counts, tpm, fpkm, fpkm_uq, cpm, rsem and normalized are linear; or zscore, log2_ratio.';
+
+CREATE VIEW analytics.gene_copy_number AS
+SELECT dataset, sample_id, feature AS gene, value, kind, unit FROM store.shown_value WHERE kind = 'gene_copy_number';
+COMMENT ON VIEW analytics.gene_copy_number IS 'Copy number by gene. Compare values only within one unit.';
+COMMENT ON COLUMN analytics.gene_copy_number.unit IS 'gistic (-2 to 2), absolute (copies), copy_change (copies - 2) or log2_ratio.';
+
+CREATE VIEW analytics.sbs96 AS
+SELECT dataset, sample_id, feature AS mutation_type, value AS mutations FROM store.shown_value WHERE kind = 'sbs96';
+COMMENT ON VIEW analytics.sbs96 IS 'Substitutions counted by their trinucleotide, such as A[C>T]G.';
+
+CREATE VIEW analytics.gene AS
+SELECT symbol AS gene, entrez_id, ensembl_ids, biotype, previous_symbols, aliases, chrom,
+       hg19_start, hg19_end, hg38_start, hg38_end
+FROM store.gene;
+COMMENT ON VIEW analytics.gene IS 'HGNC''s genes, and Ensembl''s others under their ids.';
+
+CREATE VIEW analytics.probe AS
+SELECT probe_id, chrom, hg19_pos, hg38_pos, gene, region, island_relation FROM store.probe;
+COMMENT ON VIEW analytics.probe IS 'Methylation probes, from the manifests given to `primarysite reference add`.';
+COMMENT ON COLUMN analytics.probe.gene IS 'The first that the manifest lists; region is the probe''s place in it.';
+
+CREATE VIEW analytics.gene_set AS
+SELECT collection, name AS gene_set, description, unnest(genes) AS gene FROM store.gene_set;
+COMMENT ON VIEW analytics.gene_set IS 'One row a set and gene, from the files given to `primarysite reference add`.';
+
 CREATE VIEW analytics.panel_gene AS SELECT panel, gene FROM store.panel_gene;
 COMMENT ON VIEW analytics.panel_gene IS 'The genes of each targeted panel.';
 
@@ -221,7 +265,8 @@ COMMENT ON VIEW analytics.model_confusion IS 'The confusion matrix, without its 
 CREATE VIEW analytics.prediction_history AS
 SELECT p.id, p.created_at, d.name AS dataset, p.sample_id, v.model, v.number AS version, p.cancer_type,
        p.probability, p.status, p.reason, p.trained_on_patient, p.prediction_set, p.warnings, p.release,
-       v.is_promoted
+       v.is_promoted, p.evidence #>> '{organ,name}' AS organ, (p.evidence #>> '{organ,probability}')::float8 AS organ_probability,
+       nullif(p.evidence -> 'prior', 'null') AS prior
 FROM store.prediction p
 JOIN store.dataset d ON d.id = p.dataset_id
 JOIN store.named_version v ON v.id = p.version_id;
@@ -237,7 +282,8 @@ WHERE coalesce(
 CREATE VIEW analytics.prediction AS
 SELECT p.id, p.created_at, d.name AS dataset, p.sample_id, v.model, v.number AS version, p.cancer_type,
        p.probability, p.status, p.reason, p.trained_on_patient, p.prediction_set, p.warnings, p.release,
-       v.is_promoted
+       v.is_promoted, p.evidence #>> '{organ,name}' AS organ, (p.evidence #>> '{organ,probability}')::float8 AS organ_probability,
+       nullif(p.evidence -> 'prior', 'null') AS prior
 FROM store.shown_prediction p
 JOIN store.dataset d ON d.id = p.dataset_id
 JOIN store.named_version v ON v.id = p.version_id
@@ -264,6 +310,19 @@ CREATE VIEW analytics.prediction_input AS
 SELECT i.prediction_id, i.assay_id, d.name AS dataset, a.sample_id, a.kind, a.aliquot, a.source_file
 FROM store.prediction_input i JOIN store.assay a ON a.id = i.assay_id JOIN store.dataset d ON d.id = a.dataset_id;
 COMMENT ON VIEW analytics.prediction_input IS 'The assays that a prediction read.';
+
+CREATE VIEW analytics.prediction_evidence AS
+SELECT p.id AS prediction_id, each.rank::integer, each.kind, each.finding, each.weight
+FROM store.prediction p,
+     ROWS FROM (jsonb_to_recordset(p.evidence -> 'evidence') AS (kind text, finding text, weight float8))
+     WITH ORDINALITY AS each (kind, finding, weight, rank);
+COMMENT ON VIEW analytics.prediction_evidence IS 'Why a call was made, where its recipe can say.';
+COMMENT ON COLUMN analytics.prediction_evidence.weight IS 'Log odds for the call; negative is against it.';
+
+CREATE VIEW analytics.prediction_vote AS
+SELECT p.id AS prediction_id, kind, vote ->> 'cancer_type' AS cancer_type, (vote ->> 'probability')::float8 AS probability
+FROM store.prediction p, jsonb_each(p.evidence -> 'votes') AS each (kind, vote);
+COMMENT ON VIEW analytics.prediction_vote IS 'What each kind of data would have called alone.';
 
 CREATE VIEW analytics.job AS
 SELECT id, kind, state, attempts, error, stage, progress, created_at, started_at, finished_at FROM store.job;

@@ -99,10 +99,40 @@ def _create_tables() -> None:
         comment="A named line of releases. The one with the highest number is current.",
     )
     op.create_table(
+        "gene",
+        sa.Column("symbol", sa.Text(collation="C"), nullable=False),
+        sa.Column("entrez_id", sa.Integer(), nullable=True),
+        sa.Column("ensembl_ids", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.Column("biotype", sa.Text(), nullable=False),
+        sa.Column("previous_symbols", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.Column("aliases", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.Column("chrom", sa.Text(), nullable=True),
+        sa.Column("hg19_start", sa.Integer(), nullable=True),
+        sa.Column("hg19_end", sa.Integer(), nullable=True),
+        sa.Column("hg38_start", sa.Integer(), nullable=True),
+        sa.Column("hg38_end", sa.Integer(), nullable=True),
+        sa.PrimaryKeyConstraint("symbol", name=op.f("gene_pkey")),
+        schema="store",
+        comment="A copy of the package's gene reference.",
+    )
+    op.create_table(
+        "gene_set",
+        sa.Column("collection", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=True),
+        sa.Column("genes", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.PrimaryKeyConstraint("collection", "name", name=op.f("gene_set_pkey")),
+        schema="store",
+        comment="Pathways and other sets of genes. A collection is one GMT file.",
+    )
+    op.create_table(
         "installation",
         sa.Column("is_only_row", sa.Boolean(), server_default=sa.text("true"), nullable=False),
         sa.Column(
             "name", sa.Text(), nullable=False, comment="Begins its roles' names, and its keys in Redis."
+        ),
+        sa.Column(
+            "gene_reference", sa.Text(), nullable=True, comment="The version that the gene table holds."
         ),
         sa.Column(
             "console_password",
@@ -178,6 +208,29 @@ def _create_tables() -> None:
         postgresql_where=sa.text("state IN ('queued', 'running')"),
     )
     op.create_table(
+        "layout",
+        sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
+        sa.Column("digest", sa.LargeBinary(), nullable=False, comment="SHA-256 of the names, one a line."),
+        sa.Column("size", sa.Integer(), nullable=False),
+        sa.Column(
+            "features", sa.LargeBinary(), nullable=False, comment="The same text, compressed with zstd."
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("layout_pkey")),
+        sa.UniqueConstraint("digest", name=op.f("layout_digest_key")),
+        schema="store",
+        comment="A sorted list of features, along which the tiles of matrix assays run.",
+    )
+    op.create_table(
+        "layout_feature",
+        sa.Column("layout_id", sa.Integer(), nullable=False),
+        sa.Column("block", sa.SmallInteger(), nullable=False),
+        sa.Column("place", sa.SmallInteger(), nullable=False, comment="In the tile's array, from 1."),
+        sa.Column("feature", sa.Text(collation="C"), nullable=False),
+        sa.PrimaryKeyConstraint("layout_id", "feature", name=op.f("layout_feature_pkey")),
+        schema="store",
+        comment="Where a layout keeps each feature.",
+    )
+    op.create_table(
         "model",
         sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -222,8 +275,9 @@ def _create_tables() -> None:
         schema="store",
         comment="Somatic calls.",
     )
-    op.create_index(op.f("mutation_assay_id_idx"), "mutation", ["assay_id"], unique=False, schema="store")
-    op.create_index(op.f("mutation_gene_idx"), "mutation", ["gene"], unique=False, schema="store")
+    op.create_index(
+        op.f("mutation_assay_id_gene_idx"), "mutation", ["assay_id", "gene"], unique=False, schema="store"
+    )
     op.create_table(
         "panel_gene",
         sa.Column("panel", sa.Text(), nullable=False),
@@ -233,6 +287,20 @@ def _create_tables() -> None:
         comment="The genes that a targeted panel sequences.",
     )
     op.create_index(op.f("panel_gene_gene_idx"), "panel_gene", ["gene"], unique=False, schema="store")
+    op.create_table(
+        "probe",
+        sa.Column("probe_id", sa.Text(collation="C"), nullable=False),
+        sa.Column("chrom", sa.Text(), nullable=True),
+        sa.Column("hg19_pos", sa.Integer(), nullable=True),
+        sa.Column("hg38_pos", sa.Integer(), nullable=True),
+        sa.Column("gene", sa.Text(collation="C"), nullable=True),
+        sa.Column("region", sa.Text(), nullable=True),
+        sa.Column("island_relation", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("probe_id", name=op.f("probe_pkey")),
+        schema="store",
+        comment="Methylation probes, from the manifests that were added.",
+    )
+    op.create_index(op.f("probe_gene_idx"), "probe", ["gene"], unique=False, schema="store")
     op.create_table(
         "segment",
         sa.Column("dataset_id", sa.Integer(), nullable=False, comment="For row-level security."),
@@ -254,6 +322,20 @@ def _create_tables() -> None:
         comment="Copy-number segments.",
     )
     op.create_index(op.f("segment_assay_id_idx"), "segment", ["assay_id"], unique=False, schema="store")
+    op.create_table(
+        "tile",
+        sa.Column("assay_id", sa.Integer(), nullable=False),
+        sa.Column("block", sa.Integer(), nullable=False),
+        sa.Column(
+            "cells",
+            postgresql.ARRAY(sa.REAL()),
+            nullable=False,
+            comment="Missing is NaN: one NULL would overflow the page.",
+        ),
+        sa.PrimaryKeyConstraint("assay_id", "block", name=op.f("tile_pkey")),
+        schema="store",
+        comment="The values of matrix assays. Views reach a tile only through an assay that the reader may see.",
+    )
     op.create_table(
         "token",
         sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
@@ -386,6 +468,7 @@ def _create_tables() -> None:
             nullable=False,
             comment="Calls, segments or features. 0 is assayed, with nothing found.",
         ),
+        sa.Column("layout_id", sa.Integer(), nullable=True),
         sa.Column("source_file", sa.Text(), nullable=False),
         sa.Column(
             "content_hash",
@@ -395,6 +478,10 @@ def _create_tables() -> None:
         ),
         sa.Column("created_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
         sa.CheckConstraint("build IN ('hg19', 'hg38')", name=op.f("assay_build_known")),
+        sa.CheckConstraint(
+            "kind IN ('mutations', 'segments') OR (layout_id IS NOT NULL AND unit IS NOT NULL)",
+            name=op.f("assay_matrix_is_described"),
+        ),
         sa.CheckConstraint(
             "kind IN ('mutations', 'segments', 'gene_copy_number', 'sbs96', 'methylation', 'mrna', 'lncrna', 'mirna')",
             name=op.f("assay_kind_known"),
@@ -408,6 +495,7 @@ def _create_tables() -> None:
             ["store.sample.dataset_id", "store.sample.sample_id"],
             name=op.f("assay_dataset_id_sample_id_fkey"),
         ),
+        sa.ForeignKeyConstraint(["layout_id"], ["store.layout.id"], name=op.f("assay_layout_id_fkey")),
         sa.PrimaryKeyConstraint("id", name=op.f("assay_pkey")),
         sa.UniqueConstraint("dataset_id", "content_hash", name=op.f("assay_dataset_id_content_hash_key")),
         schema="store",
@@ -529,6 +617,7 @@ def _create_tables() -> None:
         sa.Column("sample_type", sa.Text(), nullable=True),
         sa.Column("is_tumour", sa.Boolean(), nullable=False),
         sa.Column("sex", sa.Text(), nullable=True),
+        sa.Column("biopsy_site", sa.Text(), nullable=True),
         sa.Column("kinds", postgresql.ARRAY(sa.Text()), nullable=False),
         sa.ForeignKeyConstraint(
             ["dataset_id", "sample_id"],
@@ -620,6 +709,12 @@ def _create_tables() -> None:
         ),
         sa.Column("prediction_set", postgresql.ARRAY(sa.Text()), nullable=False),
         sa.Column("warnings", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.Column(
+            "evidence",
+            postgresql.JSONB(none_as_null=True, astext_type=sa.Text()),
+            nullable=False,
+            comment="evidence, votes, organ and prior.",
+        ),
         sa.Column(
             "input_hash",
             sa.LargeBinary(),
@@ -724,6 +819,13 @@ def _create_tables() -> None:
         sa.PrimaryKeyConstraint("assay_id", "since_release", name=op.f("release_assay_pkey")),
         schema="store",
         comment="An assay's place in a run of releases.",
+    )
+    op.create_index(
+        op.f("release_assay_kind_dataset_id_idx"),
+        "release_assay",
+        ["kind", "dataset_id"],
+        unique=False,
+        schema="store",
     )
     op.create_index(
         "release_assay_one_chosen",

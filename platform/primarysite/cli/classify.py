@@ -19,6 +19,8 @@ def classify(
     panel: common.Panel = None,
     sex: common.Sex = None,
     sample: common.OneSample = None,
+    types: common.Types = None,
+    weights: common.Weights = None,
     as_json: AsJson = False,
 ) -> None:
     """Classify tumours from their files, with no server. Nothing is stored."""
@@ -29,7 +31,9 @@ def classify(
     options = common.read_options(kind, build, unit, panel, sex, sample)
     files = files_under(paths)
     with common.progress_bar() as progress:
-        calls, report = classify_files(Bundle.read(model), files, options, progress)
+        calls, report = classify_files(
+            Bundle.read(model), files, options, common.prior(types, weights), progress
+        )
     results.reading(report, output.note)
     output.show(calls, as_json, _print_calls)
 

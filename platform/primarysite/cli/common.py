@@ -1,35 +1,45 @@
 """Options and steps that several commands share."""
 
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from primarysite.cli import output
+from primarysite.cli import output, results
 from primarysite.errors import PrimarysiteError
 from primarysite.formats.options import ReadOptions
 from primarysite.genome.builds import build_named
 from primarysite.measurements import Kind, Progress
+from primarysite.models.prior import parse_prior
+from primarysite.units import UNITS, unit_named
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
     from primarysite.jobs.submit import Client
 
-Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files or folders.")]
+Paths = Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files, folders or archives.")]
 Wait = Annotated[bool, typer.Option("--wait/--no-wait", help="Wait for the job to end.")]
 KindOption = Annotated[
     Kind | None, typer.Option(case_sensitive=False, help="The kind, where a file does not say.")
 ]
 Build = Annotated[str | None, typer.Option(help="hg19 or hg38, where a file does not say.")]
 Unit = Annotated[str | None, typer.Option(help="The unit of a matrix, where it does not say.")]
-Panel = Annotated[str | None, typer.Option(help="The gene panel of the mutations, where no sheet says.")]
+Panel = Annotated[
+    str | None, typer.Option(help="A panel's name, gene list or BED file, where no sheet says.")
+]
 Sex = Annotated[str | None, typer.Option(help="female or male, where no sheet says.")]
 OneSample = Annotated[str | None, typer.Option(metavar="ID", help="All the files are of this one tumour.")]
+Types = Annotated[list[str] | None, typer.Option(metavar="T,...", help="The only types that are possible.")]
+Weights = Annotated[
+    list[str] | None, typer.Option("--prior", metavar="T=WEIGHT,...", help="Multiply a type's probability.")
+]
 
 _HINT_AFTER_SECONDS = 15
 
@@ -52,7 +62,25 @@ def read_options(
         sex = sex and sheet_values.parsed("sex", sex)
     except ValueError:
         raise typer.BadParameter("Use female or male.", param_hint="--sex") from None
-    return ReadOptions(kind, build and build_named(build), unit, panel, sex, sample and sample.strip())
+    if unit is not None and not unit_named(unit):
+        known = ", ".join(dict.fromkeys(name for names in UNITS.values() for name in names))
+        raise typer.BadParameter(f"Use one of {known}, or such as 'log2(tpm+1)'.", param_hint="--unit")
+    options = ReadOptions(kind, build and build_named(build), unit, panel, sex, sample and sample.strip())
+    if panel and (Path(panel).is_file() or re.search(r"/|\.(txt|bed|tsv|csv)$", panel.removeprefix("WXS/"))):
+        return _with_panel_file(options, Path(panel))
+    return options
+
+
+def _with_panel_file(options: ReadOptions, path: Path) -> ReadOptions:
+    from primarysite.formats.paths import files_under
+    from primarysite.formats.references import read_references
+
+    found = read_references(files_under([path]), options)
+    if len(found.panels) != 1:
+        raise typer.BadParameter("Give a panel's name, or one gene list or BED file.", param_hint="--panel")
+    results.reading(found.report, output.note)
+    ((name, genes),) = found.panels.items()
+    return replace(options, panel=name, panel_genes=sorted(genes))
 
 
 def listed(values: Sequence[str] | None) -> list[str]:
@@ -60,6 +88,10 @@ def listed(values: Sequence[str] | None) -> list[str]:
     return list(
         dict.fromkeys(name.strip() for value in values or [] for name in value.split(",") if name.strip())
     )
+
+
+def prior(types: Sequence[str] | None, weights: Sequence[str] | None) -> dict[str, float]:
+    return parse_prior(listed(types), listed(weights))
 
 
 def client() -> "Client":

@@ -11,6 +11,32 @@ from primarysite.cli.output import AsJson
 releases = typer.Typer(name="release", help="A dataset's releases.")
 
 
+def validate(
+    paths: common.Paths,
+    kind: common.KindOption = None,
+    build: common.Build = None,
+    unit: common.Unit = None,
+    panel: common.Panel = None,
+    sex: common.Sex = None,
+    sample: common.OneSample = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say what each file is, and list every problem. Needs no server."""
+    from primarysite.formats.describe import describe
+    from primarysite.formats.intake import read_files
+    from primarysite.formats.paths import files_under
+
+    options = common.read_options(kind, build, unit, panel, sex, sample)
+    with (
+        common.progress_bar() as progress,
+        read_files(files_under(paths), options, progress=progress) as intake,
+    ):
+        report = describe(intake)
+    output.show(report, as_json, results.validation)
+    if not report["is_valid"]:
+        raise output.AlreadyShownError("\n".join(problem["message"] for problem in report["problems"]))
+
+
 def ingest(
     paths: common.Paths,
     dataset: Annotated[str, typer.Option(metavar="NAME", help="Made if it is new.")],
@@ -29,6 +55,9 @@ def ingest(
     patient_pattern: Annotated[
         str | None, typer.Option(metavar="REGEX", help="Finds a patient's id in a sample's, such as ^P-\\d+.")
     ] = None,
+    derive_genes: Annotated[
+        bool, typer.Option("--derive-gene-copy-number", help="From the segments of samples that have none.")
+    ] = False,
     wait: common.Wait = True,
     as_json: AsJson = False,
 ) -> None:
@@ -39,7 +68,7 @@ def ingest(
     except re.error as error:
         raise typer.BadParameter(str(error), param_hint="--patient-pattern") from None
     jobs = common.client()
-    job_id = jobs.ingest(paths, dataset, options, replace, namespace, patient_pattern)
+    job_id = jobs.ingest(paths, dataset, options, replace, namespace, patient_pattern, derive_genes)
     common.follow(jobs, job_id, wait, as_json, results.ingest)
 
 

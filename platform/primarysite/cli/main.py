@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from primarysite.cli import access, classify, cohort, data, demo, job, model, output, services
+from primarysite.cli import access, classify, cohort, data, demo, job, model, output, reference, services
 from primarysite.errors import PrimarysiteError
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ for command in (
     services.down,
     services.status,
     demo.demo,
+    data.validate,
     data.ingest,
     model.featurize,
     model.train,
@@ -29,7 +30,7 @@ for command in (
     data.sql,
 ):
     app.command()(command)
-for group in (cohort.app, model.app, model.predictions, data.releases, job.app, access.tokens):
+for group in (cohort.app, model.app, model.predictions, data.releases, job.app, reference.app, access.tokens):
     app.add_typer(group, no_args_is_help=True)
 
 

@@ -63,12 +63,20 @@ def predict(
     model: Model,
     dataset: Named = None,
     cohort: Named = None,
+    types: common.Types = None,
+    weights: common.Weights = None,
     wait: common.Wait = True,
     as_json: AsJson = False,
 ) -> None:
     """Classify a dataset or a cohort, and store the calls."""
     jobs = common.client()
-    common.follow(jobs, jobs.predict(model, dataset, cohort), wait, as_json, results.predict)
+    common.follow(
+        jobs,
+        jobs.predict(model, dataset, cohort, common.prior(types, weights)),
+        wait,
+        as_json,
+        results.predict,
+    )
 
 
 @predictions.command("list")

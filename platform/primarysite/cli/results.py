@@ -18,12 +18,13 @@ def _wrapped(text: str) -> None:
     say(textwrap.fill(text, 110, subsequent_indent="    ", break_on_hyphens=False, break_long_words=False))
 
 
-def reading(result: Result, write: Callable[[str], None] = say) -> None:
+def reading(result: Result, write: Callable[[str], None] = say, most_notes: int | None = 3) -> None:
     """What was passed over, merged or left unmapped."""
-    for name, notes in list(result["notes"].items())[:3]:
+    shown = list(result["notes"].items())[:most_notes]
+    for name, notes in shown:
         write(f"{name}: {' '.join(notes)}")
-    if len(result["notes"]) > 3:
-        write(f"{count(len(result['notes']) - 3, 'more file')} with such notes; --json lists them.")
+    if rest := len(result["notes"]) - len(shown):
+        write(f"{count(rest, 'more file')} with such notes; `primarysite validate` lists them.")
     by_reason: dict[str, list[str]] = {}
     for name, reason in result["not_read"].items():
         by_reason.setdefault(reason, []).append(name)
@@ -33,10 +34,23 @@ def reading(result: Result, write: Callable[[str], None] = say) -> None:
         write(f"Warning: {warning}")
 
 
+def validation(result: Result) -> None:
+    if result["files"]:
+        table(
+            result["files"],
+            ["file", "format", "kind", "samples", "features", "rows", "build", "unit", "platform"],
+        )
+    reading(result, most_notes=None)
+    if result["is_valid"]:
+        say(f"No problems. {count(result['samples'], 'sample')} in all.")
+
+
 def ingest(result: Result) -> None:
     for kind, read in result["read"].items():
         values = count(read["values"], _VALUES.get(kind, "value"))
         say(f"Read {values} in {count(read['assays'], 'assay')} of {kind}.")
+    if result["derived"]:
+        say(f"Derived gene copy number from {count(result['derived'], 'assay')} of segments.")
     reading(result)
     if result["replicates_not_chosen"]:
         say(f"Stored but not chosen: {count(result['replicates_not_chosen'], 'replicate')}.")

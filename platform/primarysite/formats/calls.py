@@ -1,14 +1,18 @@
 """Somatic calls in the MAF convention, whatever format they came in."""
 
 import re
+from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from primarysite.formats import numbers
+from primarysite.formats.axis import gene_notes
 from primarysite.formats.cells import Cells, map_distinct, mask
 from primarysite.formats.loci import Loci, builds_of, check_bounds, chromosomes_of, sample_ids
+from primarysite.genome.genes import Genes
 from primarysite.genome.variants import THREE_LETTER_CODES, short_protein_change, variant_class
 
 SCHEMA = pa.schema(
@@ -23,7 +27,7 @@ SCHEMA = pa.schema(
         ),
     }
 )
-IDENTITY = ("end_pos", "ref", "alt", "gene")
+IDENTITY = ("end_pos", "ref", "alt")
 """With the chromosome and start, what makes two rows the same call."""
 
 _TYPES = pa.array(["SNP", "DNP", "TNP", "ONP", "INS", "DEL", None])
@@ -33,6 +37,7 @@ _ALLELE_SPELLINGS = {"TRUE": "T", "--": "-", "0": "-"}
 # MC3 flags every call from an amplified library. That is most of OV and LAML, and no verdict on the call.
 _PASSING = {"PASS", "WGA", "NATIVE_WGA_MIX"}
 _LONG_FORM = rf"{THREE_LETTER_CODES}|%|\("
+_NO_GENE = pa.array(["", "unknown"])
 _NOT_SOMATIC = {"GERMLINE", "LOH", "WILDTYPE"}
 
 
@@ -120,24 +125,25 @@ def _variant_classes(cells: Cells, variant_type: pa.Array) -> pa.Array:
 
 
 def _genes(cells: Cells, chrom: pa.Array) -> pa.Array:
-    genes = cells.contents.genes
-    unknown: set[str] = set()
-    renamed: set[str] = set()
+    """Resolved once for each distinct name, and remembered across files."""
+    keys = pc.binary_join_element_wise(cells["gene"], cells["entrez"], chrom, "\n", null_handling="replace")
+    encoded = keys.dictionary_encode()
+    found = pa.array(map(_resolver(cells.contents.genes), encoded.dictionary.to_pylist()), pa.string())
+    written = pc.list_element(pc.split_pattern(encoded.dictionary, "\n"), 0)
+    written = pc.if_else(pc.is_in(pc.ascii_lower(written), _NO_GENE), None, written)
+    for what, names in gene_notes(written, found).items():
+        cells.contents.name(what, names)
+    return pc.coalesce(found, written).take(encoded.indices)
 
-    def resolve(name: str, entrez: str, chrom: str) -> str | None:
-        symbol = genes.resolve(name, entrez, chrom or None)
-        if name.lower() in ("", "unknown"):
-            return symbol
-        if symbol is None:
-            unknown.add(name)
-        elif symbol.upper() != name.upper():
-            renamed.add(f"{name} to {symbol}")
-        return symbol or name
 
-    symbols = map_distinct(resolve, cells["gene"], cells["entrez"], chrom)
-    cells.contents.name("Genes renamed", renamed)
-    cells.contents.name("Genes kept as written, since no one gene fits", unknown)
-    return symbols
+@lru_cache(maxsize=1)
+def _resolver(genes: Genes) -> Callable[[str], str | None]:
+    @lru_cache(maxsize=2**18)
+    def resolve(key: str) -> str | None:
+        name, entrez, chrom = key.split("\n")
+        return genes.resolve(name, entrez, chrom or None)
+
+    return resolve
 
 
 def _protein_changes(changes: pa.Array) -> pa.Array:
@@ -156,7 +162,9 @@ def _allele_fractions(cells: Cells) -> tuple[pa.Array, pa.Array]:
     alt_reads = reads("alt_count")
     depth = pc.coalesce(reads("depth"), pc.add(reads("ref_count"), alt_reads))
     counted = pc.divide(alt_reads.cast("float64"), pc.if_else(pc.greater(depth, 0), depth, None))
-    cells.reject_cells("alt_count", pc.greater(counted, 1), "is more than the depth")
+    cells.reject_cells(
+        "alt_count", pc.and_(pc.greater(counted, 1), cells["vaf"].is_null()), "is more than the depth"
+    )
     stated = cells.parsed("vaf", numbers.fractions(cells["vaf"]), "a number")
     out_of_range = pc.or_(pc.less(stated, 0), pc.greater(stated, 1))
     cells.reject_cells("vaf", out_of_range, "is not between 0 and 1. Write a percentage with its % sign")

@@ -57,6 +57,10 @@ class Cells:
         self.lines = lines
         self._titles = titles
         self.kept: Mask = ~mask(reduce(pc.and_, (column.is_null() for column in columns.values())))
+        # Files joined end to end repeat their header.
+        self.kept &= ~mask(pc.equal(self["chrom"], titles.get("chrom", "")))
+        if not self.kept.all():
+            self.columns = {name: pc.if_else(self.kept, column, None) for name, column in columns.items()}
 
     def __contains__(self, name: str) -> bool:
         return name in self.columns
@@ -100,7 +104,13 @@ class Cells:
         return rows
 
 
-def read_cells(contents: Contents, header: Header, columns: Columns, handle: Callable[[Cells], Any]) -> None:
+def read_cells(
+    contents: Contents,
+    header: Header,
+    columns: Columns,
+    handle: Callable[[Cells], Any],
+    end_mark: bytes | None = None,
+) -> None:
     """Call `handle` on each block of the table, from several threads."""
     positions = header.positions(columns)
     titles = {name: header.names[position] for name, position in positions.items()}
@@ -112,5 +122,5 @@ def read_cells(contents: Contents, header: Header, columns: Columns, handle: Cal
             found = {name: trimmed(column) for name, column in found.items()}
         handle(Cells(contents, found, titles, lines))
 
-    for _ in ordered_map(read, blocks_below(header)):
+    for _ in ordered_map(read, blocks_below(header, end_mark)):
         contents.check_patience()

@@ -2,18 +2,20 @@
 
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from primarysite.errors import InputError
+from primarysite.formats.axis import Axis, RecentAxes
 from primarysite.formats.files import InputFile
 from primarysite.formats.header import Head
 from primarysite.formats.options import ReadOptions
-from primarysite.formats.spool import RowSpool, Spool
+from primarysite.formats.spool import MatrixSpool, RowSpool, Spool
 from primarysite.genome.builds import build_named, build_word_in
 from primarysite.genome.facts import Stated
 from primarysite.genome.genes import Genes
@@ -37,12 +39,16 @@ class Hint:
     unit: str | None = None
     platform: str | None = None
     not_read: str | None = None
+    unless_unit_given: bool = False
     md5: str | None = None
     samples: list[str] = field(default_factory=list)
     """Whose file it is, whatever ids it carries."""
     is_one_aliquot: bool = False
     """Then other files of the same sample and kind are replicates, and not parts of one assay."""
-    panels: dict[str, str] = field(default_factory=dict)
+    transcripts: dict[str, str] = field(default_factory=dict)
+    """The gene of each transcript."""
+    aliases: dict[str, str] = field(default_factory=dict)
+    """The sample behind a column's title."""
     profiled: list[str] = field(default_factory=list)
     """Samples that were assayed, though the file may have no row for them."""
     facts: dict[str, str] = field(default_factory=dict)
@@ -56,6 +62,8 @@ class Reference:
     file_name: str
     hint: Hint
     line: int | None = None
+    is_beside: bool = False
+    """Only a file in the same folder is meant."""
     must_exist: bool = False
 
 
@@ -71,6 +79,7 @@ class Part:
     platform: str | None = None
     number: int | None = None
     """Its place in the file's spool; None if it has no values."""
+    axis: Axis | None = None
 
 
 @dataclass
@@ -79,6 +88,7 @@ class Contents:
     options: ReadOptions
     genes: Genes
     spool: Spool
+    recent_axes: RecentAxes
     hint: Hint = field(default_factory=Hint)
     format: str | None = None
     not_read: str | None = None
@@ -90,17 +100,31 @@ class Contents:
     references: list[Reference] = field(default_factory=list)
     study_wide: Hint | None = None
     """What it says of all the data files of its cBioPortal study."""
+    input_wide: Hint | None = None
+    panels: dict[str, frozenset[str]] = field(default_factory=dict)
+    made_up_ids: set[str] = field(default_factory=set)
+    """Given in place of generic ones, such as TUMOR."""
     problems: list[InputError] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.rows = RowSpool(self.spool)
+        self.matrix = MatrixSpool(self.spool)
+        self.plan: Any = None
+        """What recognising a matrix found out, for reading it."""
+        self.last_head_line: int | None = None
         self._tallies: Counter[str] = Counter()
-        self._named: dict[str, set[str]] = defaultdict(set)
+        self._named: dict[str, list[Collection[str]]] = defaultdict(list)
         self._lock = threading.Lock()
 
     @cached_property
     def head(self) -> Head:
         return Head(self.file)
+
+    def forget_head(self) -> None:
+        """Once the file is read: an input may have very many."""
+        head = vars(self).pop("head", None)
+        self.last_head_line = head.lines[-1][0] if head and head.lines else None
+        self.plan = None
 
     def problem(self, line: int | None, cause: str) -> None:
         if len(self.problems) <= _MOST_PROBLEMS:
@@ -121,15 +145,18 @@ class Contents:
             with self._lock:
                 self._tallies[what] += number
 
-    def name(self, what: str, names: Iterable[str]) -> None:
-        with self._lock:
-            self._named[what].update(names)
+    def name(self, what: str, names: Collection[str]) -> None:
+        if names:
+            with self._lock:
+                self._named[what].append(names)
 
     @property
     def notes(self) -> list[str]:
         """All that was skipped, merged or not mapped."""
         tallies = [f"{what}: {number:,}." for what, number in sorted(self._tallies.items())]
-        named = [f"{what}: {some(sorted(names))}." for what, names in sorted(self._named.items()) if names]
+        named = [
+            f"{what}: {some(sorted(set().union(*names)))}." for what, names in sorted(self._named.items())
+        ]
         return tallies + named
 
     def build(self, stated: str | None = None) -> str:

@@ -81,22 +81,20 @@ class Block:
         return self.first_line + self.data.count(b"\n", 0, offset)
 
 
-def blocks_below(header: Header, size: int | None = None) -> Iterator[Block]:
+def blocks_below(header: Header, end_mark: bytes | None = None) -> Iterator[Block]:
     file, separator = header.head.file, header.separator
-    repeated_header = b"\n" + header.text.encode() + b"\n"
-    for line, data in file.blocks(size or BLOCK_BYTES):
+    for line, data in file.blocks(BLOCK_BYTES):
         if line <= header.line:
             *above, data = data.split(b"\n", header.line - line + 1)
             line += len(above)
             if line <= header.line:
                 continue
-        # Files joined end to end repeat their header.
-        if data.startswith(repeated_header[1:]):
-            data = data[len(repeated_header) - 2 :]
-        data = data.replace(repeated_header, b"\n\n") if header.text else data
         if separator == " ":
             data = re.sub(rb"(?m)^ +| +$", b"", re.sub(rb"  +", b" ", data))
-        elif b' "' in data:
+        elif b'"' in data:
             data = re.sub(b"(" + re.escape(separator.encode()) + rb') +"', rb'\1"', data)
+        data, has_ended, _ = data.partition(end_mark) if end_mark else (data, b"", b"")
         if data:
             yield Block(file, line, data, separator, len(header.names))
+        if has_ended:
+            return

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from isal import igzip, isal_zlib
 
@@ -21,7 +21,13 @@ LONGEST_LINE = 64 * 2**20
 MOST_EXPANSION = 1000
 FREE_EXPANSION = 256 * 2**20
 
-DAMAGE: tuple[type[Exception], ...] = (EOFError, OSError, lzma.LZMAError, zlib.error, isal_zlib.error)
+DAMAGE: tuple[type[Exception], ...] = (
+    EOFError,
+    OSError,
+    lzma.LZMAError,
+    zlib.error,
+    cast("type[Exception]", isal_zlib.error),
+)
 
 _HEAD_BYTES = 2**16
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -32,7 +38,8 @@ _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 _COMPRESSION_SUFFIX = re.compile(r"\.(gz|bgz|bz2|xz)$", re.IGNORECASE)
 _NAME_ENDING = re.compile(
     r"[._](txt|tsv|csv|tab|maf|seg|vcf|cns|call|sf|quant|results|genes|counts?|htseq|tpm|fpkm|betas?|out"
-    r"|readspergene|hg19|hg38|grch3[78]|snvs?|indels?|sbs|id|somatic|filtered|pass|vep|ann|snpeff)$",
+    r"|readspergene|hg19|hg38|grch3[78]|snvs?|indels?|sbs|id|somatic|filtered|pass|vep|ann|snpeff"
+    r"|parquet|rna_seq|augmented_star_gene|mirbase21|mirnas|quantification|methylation_array|sesame|level3betas)$",
     re.IGNORECASE,
 )
 
@@ -65,6 +72,15 @@ class InputFile:
             stem = shorter
         return stem
 
+    @cached_property
+    def is_parquet(self) -> bool:
+        with self.raw() as stream:
+            return stream.read(4) == b"PAR1"
+
+    def says(self, words: str) -> bool:
+        """Whether its name has one of the `|`-separated words."""
+        return bool(re.search(rf"(?<![a-z])({words})(?![a-z])", self.plain_name.lower()))
+
     def error(self, cause: str, line: int | None = None) -> InputError:
         return InputError(self.name, cause, line)
 
@@ -86,6 +102,11 @@ class InputFile:
         """Runs of whole lines, each with the number of its first line."""
         line, total = 1, 0
         most = max(FREE_EXPANSION, MOST_EXPANSION * self.path.stat().st_size)
+        if self.is_parquet:
+            from primarysite.formats.parquet import text_blocks
+
+            yield from text_blocks(self)
+            return
         with self.opened() as stream:
             while block := self._read_lines(stream, size, line):
                 total += len(block)
@@ -107,7 +128,11 @@ class InputFile:
         if len(pieces[-1]) == LONGEST_LINE:
             raise self.error(f"has a line of more than {LONGEST_LINE // 2**20} MB.", line)
         block = b"".join(pieces)
-        return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
+        if b"\r" not in block:
+            return block
+        # A lone carriage return ends a line on old Macs, but is a stray in GEO's metadata.
+        block = block.replace(b"\r\n", b"\n")
+        return block.replace(b"\r", b" " if b"\n" in block[:-1] else b"\n")
 
     def damaged(self, error: Exception, line: int | None = None) -> InputError:
         fault = "is truncated" if isinstance(error, EOFError) else f"is damaged ({error})"

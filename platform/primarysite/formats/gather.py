@@ -11,6 +11,7 @@ from primarysite.formats import calls, seg
 from primarysite.formats.contents import Contents, Part
 from primarysite.genome.arms import positions_in
 from primarysite.genome.builds import CHROMOSOMES
+from primarysite.genome.variants import CLASSES
 from primarysite.measurements import Assay, Kind
 
 _TABLES = {Kind.MUTATIONS: (calls.SCHEMA, calls.IDENTITY), Kind.SEGMENTS: (seg.SCHEMA, seg.IDENTITY)}
@@ -59,9 +60,12 @@ def _settle_ties(
     tied = table.take(order[places]).append_column("locus", [locus[order[places]]])
     keys = ["locus", *identity]
     by = keys + [name for name in table.column_names if name not in keys]
+    if "variant_class" in by:  # Of a call's several annotations, the most severe comes first and is kept.
+        tied = tied.append_column("severity", pc.index_in(tied["variant_class"], pa.array(CLASSES)))
+        by.insert(len(keys), "severity")
     settled = np.asarray(pc.sort_indices(tied, [(name, "ascending") for name in by]))
     order[places] = order[places][settled]
-    return places[np.asarray(tied.take(settled).select(keys).to_pandas().duplicated(), dtype=bool)]
+    return places[np.flatnonzero(tied.take(settled).select(keys).to_pandas().duplicated())]
 
 
 def _refuse_two_profiles(

@@ -4,6 +4,7 @@ from primarysite.formats import sheet
 from primarysite.formats.contents import Contents, Hint, Reference
 from primarysite.formats.header import Header
 from primarysite.genome.barcodes import barcode
+from primarysite.genome.oncotree import type_of_study
 
 
 def _is_sheet(header: Header) -> bool:
@@ -58,7 +59,7 @@ def _facts(sample: dict[str, str]) -> dict[str, str]:
     facts = {"patient_id": sample.get("caseid", ""), "project": sample.get("projectid", "")}
     if facts["project"].upper().startswith("TCGA-"):
         study = facts["project"][5:].upper()
-        facts |= {"study": study, "cancer_type": "COADREAD" if study in ("COAD", "READ") else study}
+        facts |= {"study": study, "cancer_type": type_of_study(study)}
     if not barcode(sample["sampleid"]):
         is_normal = sample.get("tissuetype", "").lower() == "normal"
         facts["sample_type"] = (

@@ -64,7 +64,7 @@ def split(line: str, separator: str) -> list[str]:
 
 
 def is_comment(line: str) -> bool:
-    return line.lstrip('" ').startswith("#")
+    return line.lstrip('" ').startswith(("#", "!"))
 
 
 def is_blank(line: str) -> bool:
@@ -79,7 +79,7 @@ class Header:
 
     @cached_property
     def separator(self) -> str:
-        return separator_of(self.text)
+        return separator_of(self.text[:20_000])
 
     @cached_property
     def names(self) -> list[str]:
@@ -99,14 +99,15 @@ class Header:
     @cached_property
     def rows(self) -> list[list[str]]:
         """The first few."""
-        return [split(text, self.separator) for number, text in self.head.lines if number > self.line]
+        below = [text for number, text in self.head.lines if number > self.line]
+        return [split(text, self.separator) for text in below[: 3 if len(self.text) > 10_000 else None]]
 
     def has(self, spellings: str) -> bool:
         return not self._written_keys.isdisjoint(spellings.split())
 
     @cached_property
     def _written_keys(self) -> frozenset[str]:
-        return frozenset(map(key, split(self.text, self.separator)))
+        return frozenset(map(key, split(self.text[:20_000], self.separator)))  # A matrix may be very wide.
 
     def positions(self, columns: Columns) -> dict[str, int]:
         """Where those of `columns` stand that the table has."""

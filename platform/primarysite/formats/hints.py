@@ -1,7 +1,8 @@
 """Passing what sheets and metadata say of other files on to those files."""
 
 import posixpath
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import fields, replace
 
@@ -12,21 +13,60 @@ from primarysite.measurements import Kind
 from primarysite.wording import some
 
 
-def pass_on_hints(files: Sequence[Contents]) -> None:
+def _by_name(files: Sequence[Contents]) -> dict[str, list[Contents]]:
     by_name: dict[str, list[Contents]] = defaultdict(list)
     for contents in files:
         by_name[contents.file.plain_name].append(contents)
-    for source in files:
+    return by_name
+
+
+def pass_on_references(sources: Sequence[Contents], files: Sequence[Contents]) -> None:
+    """What `sources` say of files by name."""
+    by_name = _by_name(files)
+    for source in sources:
         for reference in source.references:
             if target := _find(source, reference, by_name.get(plain_name(reference.file_name), [])):
                 _apply(source, reference, target)
+
+
+def pass_on_hints(files: Sequence[Contents]) -> None:
+    """What files say of their whole study, or of the whole input."""
     for source in files:
         if source.study_wide:
             study = source.file.folder.removesuffix("case_lists").rstrip("/") or "."
             for target in files:
-                if target.file.folder == study and target.hint.kind:
-                    hint = source.study_wide
-                    _add(target.hint, hint if target.hint.kind == Kind.MUTATIONS else Hint(build=hint.build))
+                if target.file.folder == study:
+                    _apply_study(source.study_wide, target)
+    _share_input_wide(files)
+    _prefer_plain_cnvkit(_by_name(files))
+
+
+def _apply_study(hint: Hint, target: Contents) -> None:
+    for stated in target.samples.values():
+        stated.update(hint.facts)
+    if target.hint.kind:
+        profiled = hint.profiled if target.hint.kind == Kind.MUTATIONS else []
+        _add(target.hint, Hint(build=hint.build, profiled=profiled))
+
+
+def _share_input_wide(files: Sequence[Contents]) -> None:
+    """A title that two GEO series give to different samples names neither."""
+    hints = [source.input_wide for source in files if source.input_wide]
+    transcripts = {name: gene for hint in hints for name, gene in hint.transcripts.items()}
+    uses = Counter(title for hint in hints for title in hint.aliases)
+    aliases = {title: name for hint in hints for title, name in hint.aliases.items() if uses[title] == 1}
+    for target in files:
+        target.hint.transcripts, target.hint.aliases = transcripts, aliases
+
+
+def _prefer_plain_cnvkit(by_name: dict[str, list[Contents]]) -> None:
+    """CNVkit leaves several segmentations of a sample in one folder."""
+    for name, namesakes in by_name.items():
+        plain = re.sub(r"\.(call|bintest)\.cns$", ".cns", name)
+        folders = {other.file.folder for other in by_name.get(plain, [])} if plain != name else set()
+        for contents in namesakes:
+            if contents.file.folder in folders and not contents.file.is_named:
+                contents.hint.not_read = "CNVkit derived it from the .cns file beside it"
 
 
 def _find(source: Contents, reference: Reference, namesakes: list[Contents]) -> Contents | None:
@@ -34,7 +74,7 @@ def _find(source: Contents, reference: Reference, namesakes: list[Contents]) -> 
     folder = posixpath.dirname(written)
     beside = posixpath.normpath(posixpath.join(source.file.folder, folder))
     exact = [contents for contents in namesakes if posixpath.normpath(contents.file.folder) == beside]
-    if not exact and not reference.must_exist:
+    if not exact and not reference.is_beside:
         tails = [found for found in namesakes if folder and f"/{found.file.folder}".endswith(f"/{folder}")]
         # GDC files are often moved out of their folders, and an absolute path may be another machine's.
         may_have_moved = not folder or folder.startswith("/") or not reference.hint.samples

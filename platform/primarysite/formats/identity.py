@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from primarysite.formats.contents import Contents, Part
 from primarysite.genome.barcodes import barcode, sample_and_aliquot
@@ -12,10 +13,12 @@ from primarysite.measurements import Assay, Kind
 from primarysite.wording import some
 
 _GENERIC = re.compile(
-    r"tumou?r(_?sample)?|normal|sample_?1?|t|somatic|unknown|none|case|quant|abundance|counts?|results?|output"
+    r"tumou?r(_?sample)?|normal|sample|t|somatic|unknown|none|case|quant|abundance|counts?|results?|output"
     r"|mutations|variants|calls|segments|data",
     re.IGNORECASE,
 )
+# Salmon and kallisto write one folder a sample, with the same file names in each.
+_NAMED_BY_FOLDER = {".sf", ".tsv"}
 
 
 def assays_in(contents: Contents) -> Iterator[tuple[Assay, Part]]:
@@ -25,7 +28,7 @@ def assays_in(contents: Contents) -> Iterator[tuple[Assay, Part]]:
     )
     parts = _with_empty_parts(contents, owners)
     if not parts:
-        contents.problem(_last_line(contents), _no_rows(contents))
+        contents.problem(contents.last_head_line, _no_rows(contents))
         return
     written = {sample_and_aliquot(part.written_id)[0] for part in parts if part.written_id}
     if contents.options.sample and len(written) > 1:
@@ -34,9 +37,7 @@ def assays_in(contents: Contents) -> Iterator[tuple[Assay, Part]]:
     owner = owners[0] if len(owners) == 1 and len(written) <= 1 else None
     for part in parts:
         sample_id, aliquot = _owned(contents, part, owner) if owner else _unowned(contents, part)
-        panel = None
-        if part.kind == Kind.MUTATIONS:
-            panel = contents.hint.panels.get(part.written_id or "") or contents.options.panel
+        panel = contents.options.panel if part.kind == Kind.MUTATIONS else None
         yield Assay(sample_id, part.kind, aliquot, 0, part.build, part.unit, part.platform, panel), part
 
 
@@ -67,20 +68,19 @@ def _owned(contents: Contents, part: Part, owner: str) -> tuple[str, str]:
 
 def _unowned(contents: Contents, part: Part) -> tuple[str, str]:
     name = part.written_id or contents.file.stem
+    if part.written_id is None and _GENERIC.fullmatch(name) and contents.file.suffix in _NAMED_BY_FOLDER:
+        name = PurePosixPath(contents.file.folder).name or name
+    name = contents.hint.aliases.get(name, name)
     if _GENERIC.fullmatch(name):
-        # Unrelated tumours share such ids, so the file's content tells them apart.
-        with contents.file.path.open("rb") as stream:
-            digest = hashlib.file_digest(stream, "sha256").hexdigest()[:6]
-        has_others = len({other.written_id for other in contents.parts}) > 1
+        has_others = any(other.written_id != part.written_id for other in contents.parts)
         if has_others and not name.lower().startswith(("tumo", "normal")):
             return name, name
+        # Unrelated tumours share such ids, so the file's content tells them apart.
+        with contents.file.raw() as stream:
+            digest = hashlib.file_digest(stream, "sha256").hexdigest()[:6]
         name = f"{contents.file.stem}-{name + '-' if has_others else ''}{digest}"
-        contents.name("Its id is generic and joins no other file. Name it with --sample; it is now", [name])
+        contents.made_up_ids.add(name)
     return sample_and_aliquot(name)
-
-
-def _last_line(contents: Contents) -> int | None:
-    return contents.head.lines[-1][0] if contents.head.lines else None
 
 
 def _no_rows(contents: Contents) -> str:

@@ -1,27 +1,40 @@
 """A set of files, read and joined into samples and assays."""
 
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from primarysite.errors import InputError, InvalidInputError, PrimarysiteError
-from primarysite.formats import registry, sheet, sheet_values
-from primarysite.formats.contents import Contents, Part
+from primarysite.formats import registry
+from primarysite.formats.archives import Unpacker
+from primarysite.formats.axis import Axis, RecentAxes
+from primarysite.formats.contents import Contents
 from primarysite.formats.files import InputFile
 from primarysite.formats.gather import gather_rows
-from primarysite.formats.hints import pass_on_hints
-from primarysite.formats.identity import assays_in
+from primarysite.formats.gather_matrix import common_axis, gather_matrix
+from primarysite.formats.hints import pass_on_hints, pass_on_references
+from primarysite.formats.joining import join_facts, join_panels, join_parts
 from primarysite.formats.options import ReadOptions
 from primarysite.formats.spool import Spool
-from primarysite.genome.barcodes import barcode, sample_and_aliquot
-from primarysite.genome.facts import Stated
-from primarysite.genome.genes import Genes, packaged_genes
-from primarysite.measurements import Assay, Progress, no_progress
+from primarysite.genome.genes import packaged_genes
+from primarysite.genome.panels import Panels, packaged_panels
+from primarysite.measurements import (
+    ROW_KINDS,
+    VALUES_PER_BATCH,
+    Assay,
+    Kind,
+    Progress,
+    in_batches,
+    no_progress,
+)
 from primarysite.parallel import ordered_map
 from primarysite.wording import count, some
 
@@ -29,12 +42,27 @@ from primarysite.wording import count, some
 class Intake:
     """A `Source` of the assays in a set of files."""
 
-    def __init__(self, files: list[Contents], options: ReadOptions) -> None:
+    def __init__(
+        self, files: list[Contents], options: ReadOptions, unpacker: Unpacker, known: Panels
+    ) -> None:
         self.files = files
-        self._parts = _join_parts(files)
-        self.assays = sorted(self._parts, key=lambda a: (a.kind, a.sample_id, a.aliquot, a.build or ""))
-        self.samples, self.patients = _join_facts(files, self.assays, options)
+        self._unpacker = unpacker
+        self.panels, renamed = join_panels(files, options, known)
+        self._parts = join_parts(files, renamed)
+        self.assays = list(self._parts)
+        self.samples, self.patients = join_facts(files, self.assays, options, renamed)
+        self._axes = {
+            assay: common_axis(own) for assay, own in self._parts.items() if assay.kind not in ROW_KINDS
+        }
         self._duplicates: dict[Assay, int] = {}
+
+    def batches(self) -> Iterator[list[Assay]]:
+        """Runs of assays that have one kind, and for matrices the same features."""
+        alike: dict[tuple[Kind, bytes], list[Assay]] = defaultdict(list)
+        for assay in self.assays:
+            alike[assay.kind, self._axes[assay].digest if assay in self._axes else b""].append(assay)
+        for (kind, _), own in sorted(alike.items(), key=lambda item: list(Kind).index(item[0][0])):
+            yield from in_batches(own) if kind in ROW_KINDS else in_batches(own, VALUES_PER_BATCH)
 
     def rows(self, assays: Sequence[Assay], columns: Sequence[str] | None = None) -> pa.Table:
         """In an order that does not depend on the files', and each row once."""
@@ -42,11 +70,47 @@ class Intake:
         self._duplicates |= duplicates
         return table.select(["assay", *columns]) if columns else table
 
+    def axis(self, assay: Assay) -> Axis:
+        return self._axes[assay]
+
+    def values(self, batch: Sequence[Assay]) -> NDArray[np.float32]:
+        """Of one of `batches`, along its axis."""
+        return gather_matrix(batch, [self._parts[assay] for assay in batch], self._axes[batch[0]])
+
+    def features(self, assays: Sequence[Assay]) -> list[str]:
+        axes = {self._axes[assay].digest: self._axes[assay] for assay in assays}
+        return sorted({name for axis in axes.values() for name in axis.features.to_pylist()})
+
+    def matrix(self, assays: Sequence[Assay], features: Sequence[str]) -> NDArray[np.float32]:
+        matrix = np.full((len(assays), len(features)), np.nan, np.float32)
+        wanted = pa.array(features, pa.string())
+        rows: dict[bytes, list[int]] = defaultdict(list)
+        for row, assay in enumerate(assays):
+            rows[self._axes[assay].digest].append(row)
+        for own in rows.values():
+            axis = self._axes[assays[own[0]]]
+            columns = np.asarray(pc.index_in(wanted, axis.features).fill_null(-1))
+            step = max(1, VALUES_PER_BATCH // axis.size)
+            for start in range(0, len(own), step):
+                values = self.values([assays[row] for row in own[start : start + step]])
+                matrix[own[start : start + step]] = np.where(columns >= 0, values[:, columns], np.nan)
+        return matrix
+
+    def check_assays(self) -> None:
+        """Find the faults that only show when an assay's files are put together."""
+        for batch in self.batches():
+            try:
+                if batch[0].kind in ROW_KINDS:
+                    self.rows(batch)
+                elif several := [assay for assay in batch if len(self._parts[assay]) > 1]:
+                    self.values(several)
+            except InputError as error:
+                self._unpacker.problems.append(error)
+
     @property
     def problems(self) -> list[InputError]:
-        return [
-            p for contents in self.files for p in sorted(contents.problems, key=lambda p: p.line or 2**62)
-        ]
+        own = [p for contents in self.files for p in sorted(contents.problems, key=lambda p: p.line or 2**62)]
+        return self._unpacker.problems + own
 
     def require_valid(self) -> None:
         if self.problems:
@@ -57,7 +121,8 @@ class Intake:
 
     @property
     def not_read(self) -> dict[str, str]:
-        return {contents.file.name: contents.not_read for contents in self.files if contents.not_read}
+        own = {contents.file.name: contents.not_read for contents in self.files if contents.not_read}
+        return self._unpacker.not_read | own
 
     @property
     def warnings(self) -> list[str]:
@@ -65,19 +130,23 @@ class Intake:
         found = []
         if total := sum(self._duplicates.values()):
             samples = some(sorted({assay.sample_id for assay in self._duplicates}))
-            found.append(f"Merged {count(total, 'row')} that repeated another, in {samples}.")
-        return found + list(filter(None, [self.split_tumour_warning]))
+            found.append(f"Merged {count(total, 'row')} that repeated a call or a segment, in {samples}.")
+        return found + self.identity_warnings
 
     @property
-    def split_tumour_warning(self) -> str | None:
-        """No two ids have the same kind of data, as when each tool names the tumour its own way."""
+    def identity_warnings(self) -> list[str]:
         measured = {(assay.sample_id, assay.kind) for assay in self.assays}
         ids = sorted({sample_id for sample_id, _ in measured})
-        if len(ids) < 2 or len(measured) > len({kind for _, kind in measured}):
-            return None
-        return (
-            f"{some(ids)} have different kinds of data. If they are one tumour, join them with --sample ID."
-        )
+        made_up = sorted(name for contents in self.files for name in contents.made_up_ids)
+        # No two ids have the same kind of data, as when each tool names the tumour its own way.
+        if len(ids) > 1 and len(measured) == len({kind for _, kind in measured}):
+            return [f"{some(ids)} differ in their kinds of data. If they are one tumour, pass --sample ID."]
+        if made_up:
+            return [
+                f"Generic ids such as TUMOR join no other file, so they became {some(made_up)}. "
+                "To name a tumour, or to join its files, pass --sample ID."
+            ]
+        return []
 
     def report(self) -> dict[str, Any]:
         """What was read, and all that was skipped, merged or not read."""
@@ -87,8 +156,7 @@ class Intake:
             totals["assays"] += 1
             totals["values"] += assay.size
         return {
-            "read": read,
-            "files": sum(contents.not_read is None for contents in self.files),
+            "read": {kind: read[kind] for kind in Kind if kind in read},
             "notes": {contents.file.name: notes for contents in self.files if (notes := contents.notes)},
             "not_read": self.not_read,
             "warnings": self.warnings,
@@ -101,62 +169,29 @@ def read_files(
     options: ReadOptions,
     scratch: Path | None = None,
     progress: Progress = no_progress,
-    genes: Genes | None = None,
+    known_panels: Panels | None = None,
 ) -> Iterator[Intake]:
     """Read every file to its end, whatever is wrong with the others. Check `problems` before use."""
     with closing(Spool(scratch)) as spool:
-        contents = [Contents(file, options, genes or packaged_genes(), spool) for file in files]
-        found = [(one, registry.recognise(one)) for one in contents]
-        for one, format in found:
-            if format and format.describes_others:
-                registry.read(one, format)
-        pass_on_hints(contents)
-        data = [(one, format) for one, format in found if not (format and format.describes_others)]
-        for done, _ in enumerate(ordered_map(lambda pair: registry.read(*pair), data), 1):
-            progress("reading", done / len(data))
-        yield Intake(contents, options)
+        with tempfile.TemporaryDirectory(dir=scratch) as folder:
+            unpacker, recent = Unpacker(Path(folder)), RecentAxes()
+            contents = [
+                Contents(file, options, packaged_genes(), spool, recent) for file in unpacker.unpacked(files)
+            ]
+            _read_in_turn(contents, progress)
+            intake = Intake(contents, options, unpacker, known_panels or packaged_panels())
+        yield intake
 
 
-def _join_parts(files: list[Contents]) -> dict[Assay, list[tuple[Contents, Part]]]:
-    joined: dict[Assay, list[tuple[Contents, Part]]] = defaultdict(list)
-    for contents in files:
-        if contents.problems or contents.not_read or not (contents.parts or contents.assayed):
-            continue
-        try:
-            for assay, part in assays_in(contents):
-                joined[assay].append((contents, part))
-        except InputError as error:
-            contents.problems.append(error)
-    return {
-        replace(
-            assay,
-            size=sum(part.size for _, part in parts),
-            source_file=some(dict.fromkeys(contents.file.name for contents, _ in parts)),
-        ): parts
-        for assay, parts in joined.items()
-    }
-
-
-def _join_facts(
-    files: list[Contents], assays: list[Assay], options: ReadOptions
-) -> tuple[dict[str, Stated], dict[str, Stated]]:
-    samples: dict[str, Stated] = {assay.sample_id: {} for assay in assays}
-    patients: dict[str, Stated] = {}
-    only = sample_and_aliquot(options.sample)[0] if options.sample else None
-    for contents in files:
-        for name, stated in contents.samples.items():
-            code = barcode(name)
-            is_patient = code is not None and code.code is None and name not in samples
-            if only in (None, name) or is_patient:
-                _merge(contents, name, patients if is_patient else samples, stated)
-        for name, stated in contents.patients.items():
-            _merge(contents, name, patients, stated)
-    if options.sex:
-        for stated in samples.values():
-            stated.setdefault("sex", sheet_values.sex(options.sex))
-    return samples, patients
-
-
-def _merge(contents: Contents, name: str, known: dict[str, Stated], stated: Stated) -> None:
-    if fault := sheet.merge(name, known.setdefault(name, {}), stated):
-        contents.problem(None, fault.replace(" before.", " in another file."))
+def _read_in_turn(contents: list[Contents], progress: Progress) -> None:
+    turns: dict[int, list[tuple[Contents, registry.Format | None]]] = defaultdict(list)
+    for one in contents:
+        format = registry.recognise(one)
+        turns[format.turn if format else 2].append((one, format))
+    for turn in (0, 1):
+        for one, format in turns[turn]:
+            registry.read(one, format)
+        pass_on_references([one for one, _ in turns[turn]], contents)
+    pass_on_hints(contents)
+    for done, _ in enumerate(ordered_map(lambda pair: registry.read(*pair), turns[2]), 1):
+        progress("reading", done / len(turns[2]))

@@ -1,5 +1,6 @@
 """What the user says of the files, where the files do not."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from primarysite.measurements import Kind
@@ -13,3 +14,5 @@ class ReadOptions:
     panel: str | None = None
     sex: str | None = None
     sample: str | None = None
+    panel_genes: Sequence[str] = ()
+    """Where `panel` was given as a file."""

@@ -8,6 +8,7 @@ from primarysite.errors import InputError
 from primarysite.formats.files import InputFile
 
 MOST_FILES = 200_000
+RAW_IDAT = "it is raw IDAT; first compute betas with SeSAMe's openSesame() or minfi's getBeta()"
 _RAW_SUFFIXES = {".bam", ".bai", ".cram", ".crai", ".sam", ".fastq", ".fq", ".sra", ".svs", ".ndpi", ".cel"}
 
 
@@ -25,6 +26,8 @@ def files_under(paths: Sequence[Path]) -> list[InputFile]:
 
 def why_never_read(file: InputFile) -> str | None:
     """Reads and slides often lie beside the results, and are too large to upload just to be passed over."""
+    if not file.is_named and file.suffix == ".idat":
+        return RAW_IDAT
     if not file.is_named and file.suffix in _RAW_SUFFIXES:
         return "it holds raw reads or images"
     return None

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from primarysite.formats.intake import Intake
 from primarysite.genome.facts import Namespace, facts_of, panel_of, with_patient_facts
-from primarysite.genome.panels import packaged_panels
 from primarysite.measurements import Assay, Kind, Sample, chosen_assays
 
 
@@ -15,7 +14,7 @@ def samples_of(intake: Intake, namespace: Namespace | None = None) -> list[Sampl
     assays: dict[str, dict[Kind, Assay]] = defaultdict(dict)
     for assay in chosen_assays(intake.assays):
         panel = panel_of(stated[assay.sample_id], assay.panel) if assay.kind == Kind.MUTATIONS else None
-        genes = packaged_panels().get(panel or "")
+        genes = intake.panels.get(panel or "")
         assays[assay.sample_id][assay.kind] = replace(assay, panel=panel, panel_genes=genes)
     facts = {sample_id: facts_of(sample_id, stated[sample_id], namespace) for sample_id in sorted(stated)}
     return [

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from primarysite.formats.cells import Cells, read_cells
-from primarysite.formats.contents import Contents
+from primarysite.formats.contents import Contents, NotReadError
 from primarysite.formats.header import Header
 from primarysite.formats.loci import Loci, builds_of, check_bounds, chromosomes_of, sample_ids
 from primarysite.measurements import Kind
@@ -51,6 +51,8 @@ def read(contents: Contents) -> None:
     assert header
     needed = {"chrom": "Chromosome", "start": "Start", "end": "End", "log2_ratio": "Segment_Mean"}
     header.require(COLUMNS, needed)
+    if contents.file.suffix == ".cnr":
+        raise NotReadError("it holds CNVkit's bins, whose segments are in the .cns file")
     is_cnvkit = header.has("log2") and header.has("gene") and not header.has(COLUMNS["sample"])
     if not (is_cnvkit or contents.options.sample or contents.hint.samples):
         header.require(COLUMNS, {"sample": "Sample"})

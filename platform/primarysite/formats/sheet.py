@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from primarysite.formats import sheet_values
 from primarysite.formats.cells import LONGEST_NAME
 from primarysite.formats.contents import Contents, Hint, Reference
-from primarysite.formats.header import MISSING, Header, is_blank, is_comment
+from primarysite.formats.header import MISSING, Header, is_blank, is_comment, key
 from primarysite.genome.barcodes import SAMPLE_TYPES, barcode, sample_and_aliquot
-from primarysite.genome.facts import NOT_TUMOURS, Stated
+from primarysite.genome.facts import NOT_TUMOURS, TCGA_TYPES, Stated
+from primarysite.genome.oncotree import type_of_oncotree
 from primarysite.wording import quoted
 
 COLUMNS = {
@@ -28,15 +29,24 @@ COLUMNS = {
     "survival_event": "survivalevent osstatus os",
 }
 MOST_COLUMNS = 2000
+# cBioPortal's table of each sample's panel, by profile.
+_PANEL_MATRIX = {"", "sample_id", "mutations", "cna", "gistic", "log2cna", "structural_variants", "fusion"}
+
+
+def is_surely_header(header: Header) -> bool:
+    """It has an id and another of our columns."""
+    has_id = header.has(COLUMNS["sample_id"]) or header.has(COLUMNS["patient_id"])
+    return has_id and sum(header.has(spellings) for spellings in COLUMNS.values()) > 1
 
 
 def _is_header(header: Header) -> bool:
     if header.has("hugosymbol site1hugosymbol"):
         return False  # Fusions and structural variants.
-    has_id = header.has(COLUMNS["sample_id"]) or header.has(COLUMNS["patient_id"])
-    known = sum(header.has(spellings) for spellings in COLUMNS.values())
-    return (has_id and (known > 1 or (header.has("sampleid patientid") and header.separator != " "))) or (
-        header.keys == ["sampleid"]
+    if header.has("startdate") and header.has("eventtype"):
+        return False  # cBioPortal's timelines.
+    is_alone = key(header.text) == "sampleid"
+    return (
+        is_surely_header(header) or is_alone or (header.has("sampleid patientid") and header.separator != " ")
     )
 
 
@@ -55,6 +65,8 @@ def read(contents: Contents) -> None:
     if {"status", "prediction_set"} <= set(names) or {"probability", "model"} <= set(names):
         # A model's calls are never labels.
         names = ["predicted_type" if name == "cancer_type" else name for name in names]
+    if "mutations" in names and set(names) <= _PANEL_MATRIX:
+        names = [{"sample_id": "sample_id", "mutations": "panel"}.get(name, "") for name in names]
     for line, row in rows_below(contents, header):
         add_row(contents, line, {name: cell for name, cell in zip(names, row, strict=False) if name})
         contents.check_patience()
@@ -77,7 +89,7 @@ def _column_names(header: Header) -> list[str]:
 def rows_below(contents: Contents, header: Header) -> Iterator[tuple[int, list[str]]]:
     """Cells may hold line breaks, and a typed row may stop after its last value."""
     text = [line for number, line in contents.file.lines() if number > header.line]
-    separator = header.separator if len(header.names) > 1 else "\t"
+    separator = header.separator if key(header.text) != "sampleid" or header.separator != " " else "\t"
     lines = ((line.strip() if separator == " " else line) + "\n" for line in text)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=False)
     done = 0
@@ -136,6 +148,10 @@ def _values(contents: Contents, line: int, cells: dict[str, str]) -> Stated:
             contents.problem(line, f"{column} {quoted(text)} {fault}.")
     if "patient_id" in stated:
         stated["patient_id"], _ = sample_and_aliquot(stated["patient_id"])
+    if "oncotree_code" in stated and stated.get("cancer_type", "").upper() not in TCGA_TYPES:
+        if "cancer_type" in stated:
+            stated["reported_cancer_type"] = stated["cancer_type"]
+        stated["cancer_type"] = type_of_oncotree(stated["oncotree_code"])
     if "survival_months" in stated:
         stated.setdefault(
             "survival_days", round(stated.pop("survival_months") * sheet_values.DAYS_PER_MONTH, 1)

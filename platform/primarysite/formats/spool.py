@@ -4,7 +4,7 @@ import mmap
 import os
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -91,6 +91,48 @@ class RowSpool:
                 continue
             counts = block.counts[wanted]
             starts = (np.cumsum(block.counts) - block.counts)[wanted]
-            indices = np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
             rows = pa.ipc.read_record_batch(self._spool.view(block.offset, block.size), block.schema)
-            yield rows.take(indices).append_column("assay", np.repeat(owner_of[block.parts[wanted]], counts))
+            if wanted[-1] - wanted[0] < len(wanted):
+                rows = rows.slice(starts[0], counts.sum())
+            else:
+                rows = rows.take(
+                    np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+                )
+            yield rows.append_column("assay", np.repeat(owner_of[block.parts[wanted]], counts))
+
+
+class MatrixSpool:
+    """One file's matrix, as float32 blocks of samples by rows."""
+
+    def __init__(self, spool: Spool) -> None:
+        self._spool = spool
+        self._blocks: list[tuple[int, int]] = []
+        self._sample_offsets: list[int] = []
+        self._rows = 0
+
+    def set_blocks(self, blocks: list[tuple[int, int]]) -> None:
+        """Each block, an offset and a number of rows, holds every sample."""
+        self._blocks = [block for block in blocks if block[1]]
+        self._rows = sum(rows for _, rows in blocks)
+
+    def set_rows(self, offsets: list[int], rows: int) -> None:
+        """Each sample is a block of its own."""
+        self._sample_offsets, self._rows = offsets, rows
+
+    def gather(self, numbers: Sequence[int]) -> NDArray[np.float32]:
+        """The given samples, with features in the file's order."""
+        if self._sample_offsets:
+            return np.concatenate([self._read(self._sample_offsets[n], 1, self._rows) for n in numbers])
+        first, last = min(numbers), max(numbers)
+        wanted = np.array(numbers) - first
+        is_run = np.array_equal(wanted, np.arange(len(numbers)))
+        values = np.empty((len(numbers), self._rows), np.float32)
+        done = 0
+        for offset, rows in self._blocks:
+            block = self._read(offset + 4 * rows * first, last - first + 1, rows)
+            values[:, done : done + rows] = block if is_run else block[wanted]
+            done += rows
+        return values
+
+    def _read(self, offset: int, samples: int, rows: int) -> NDArray[np.float32]:
+        return np.frombuffer(self._spool.view(offset, 4 * samples * rows), np.float32).reshape(samples, rows)

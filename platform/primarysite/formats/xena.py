@@ -3,6 +3,7 @@
 import json
 
 from primarysite.formats.contents import Contents, Hint, NotReadError, Reference
+from primarysite.measurements import Kind
 
 _LARGEST = 2**20
 
@@ -22,4 +23,14 @@ def read(contents: Contents) -> None:
         raise NotReadError("it is JSON, but not Xena's")
     text = {name: value for name, value in fields.items() if isinstance(value, str)}
     hint = Hint(build=text.get("assembly"))
-    contents.references.append(Reference(contents.file.plain_name[: -len(".json")], hint))
+    if text.get("type") == "probeMap":
+        hint.not_read = "it is Xena's map of features"
+    elif text.get("type") == "genomicMatrix":
+        subtype = text.get("dataSubType", "").lower()
+        hint.unit, hint.platform = text.get("unit"), text.get("PLATFORM", text.get("platform"))
+        if "copy number" in subtype:
+            hint.kind = Kind.GENE_COPY_NUMBER
+            hint.unit = "gistic" if "thresholded" in subtype else hint.unit
+        elif "expression" in subtype and "mirna" not in subtype:
+            hint.kind = Kind.MRNA
+    contents.references.append(Reference(contents.file.plain_name[: -len(".json")], hint, is_beside=True))

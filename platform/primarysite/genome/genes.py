@@ -4,12 +4,16 @@ import hashlib
 import re
 import threading
 from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date, timedelta
 from functools import cache, cached_property
 from importlib.resources import files
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
 _ENSEMBL = re.compile(r"(ENSG\d{11})(?:\.\d+(?:_\d+)?)?")
 # MSK-IMPACT reports CDKN2A's two products as if they were genes.
@@ -51,6 +55,7 @@ class Genes:
             self._by_previous.get(key, []),
             self._by_alias.get(key, []),
             self.genes_behind_date(key),
+            self._genes_behind_serial(key) if chrom else [],
         ):
             fitting = [candidate for candidate in candidates if self._lies_on(candidate, chrom)]
             if len(fitting) == 1:
@@ -59,18 +64,53 @@ class Genes:
                 break
         return symbol
 
+    def resolve_panel(self, names: Sequence[str]) -> list[str | None]:
+        """A panel lists each gene once, so an alias of two genes means the one that is not listed otherwise."""
+        symbols = [self.resolve(name) for name in names]
+        listed = set(symbols)
+        others = [
+            [own for own in self._by_alias.get(name.upper(), []) if own not in listed] for name in names
+        ]
+        return [
+            symbol or (own[0] if len(own) == 1 else None) for symbol, own in zip(symbols, others, strict=True)
+        ]
+
+    def is_current(self, name: str) -> bool:
+        return name.upper() in self._current or bool(_ENSEMBL.fullmatch(name.upper()))
+
+    def coding_positions(self, build: str) -> dict[str, NDArray[Any]]:
+        """Arrays `symbol`, `chrom`, `start` and `end` of the protein-coding genes, sorted by symbol."""
+        is_placed = (pc.field("biotype") == "protein_coding") & pc.field(f"{build}_start").is_valid()
+        genes = self.table.filter(is_placed).select(["symbol", "chrom", f"{build}_start", f"{build}_end"])
+        arrays = [column.to_numpy() for column in genes.columns]
+        return {"symbol": arrays[0], "chrom": arrays[1].astype(str), "start": arrays[2], "end": arrays[3]}
+
     def genes_behind_date(self, name: str) -> list[str]:
         """`02-Sep` was SEPT2, but `01-Mar` was MARCH1 or MARC1."""
-        match = next(filter(None, (date.fullmatch(name.upper()) for date in _DATES)), None)
+        match = next(filter(None, (form.fullmatch(name.upper()) for form in _DATES)), None)
         if not match:
             return []
         month = _MONTHS[int(match["month"]) - 1] if match["month"].isdigit() else match["month"]
-        typed = [f"{spelling}{int(match['day'])}" for spelling in _MONTH_SPELLINGS.get(month, (month,))]
+        return self._genes_typed_as(month, [int(match["day"])])
+
+    def _genes_behind_serial(self, name: str) -> list[str]:
+        """A date saved as its number. Only a chromosome tells it from an Entrez id, or 2003-09 from 09-01."""
+        if not re.fullmatch(r"[34][0-9]{4}", name):
+            return []
+        day = date(1899, 12, 30) + timedelta(days=int(name))
+        return self._genes_typed_as(_MONTHS[day.month - 1], [day.day, day.year % 100][: 1 + (day.day == 1)])
+
+    def _genes_typed_as(self, month: str, numbers: list[int]) -> list[str]:
+        typed = [f"{word}{number}" for word in _MONTH_SPELLINGS.get(month, (month,)) for number in numbers]
         previous, aliases = (
             {symbol for old in typed for symbol in index.get(old, [])}
             for index in (self._by_previous, self._by_alias)
         )
         return sorted(previous or aliases)
+
+    @cached_property
+    def symbols(self) -> pa.Array:
+        return self.table["symbol"].combine_chunks().cast(pa.string())
 
     @cached_property
     def lncrnas(self) -> frozenset[str]:

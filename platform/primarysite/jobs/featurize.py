@@ -11,8 +11,8 @@ from primarysite.jobs.context import Context, Publish
 from primarysite.measurements import Sample
 from primarysite.recipes import recipe_named
 from primarysite.store import blobs, cohorts, samples
-from primarysite.store.assays import StoredAssays
 from primarysite.store.database import transaction
+from primarysite.store.source import StoredAssays
 from primarysite.store.tables.blobs import cache
 
 
@@ -27,11 +27,18 @@ def run(job: Context) -> Publish:
 def features_of(job: Context, recipe_name: str, members: Sequence[Sample]) -> tuple[pa.Table, bool]:
     """The features, and whether they came from the cache. Assays never change, so their ids are the key."""
     recipe = recipe_named(recipe_name)
+    assays = [[assay for kind in recipe.KINDS if (assay := member.assays.get(kind))] for member in members]
     read = [
-        [(assay.id, assay.panel) for kind in recipe.KINDS if (assay := member.assays.get(kind))]
-        for member in members
+        [member.sex, *((a.id, a.panel) for a in own)] for member, own in zip(members, assays, strict=True)
     ]
-    key = hashlib.sha256(json.dumps([recipe_name, recipe.FEATURES_VERSION, read]).encode()).hexdigest()
+    panels = {assay.panel: assay.panel_genes for own in assays for assay in own if assay.panel_genes}
+    basis = [
+        recipe_name,
+        recipe.FEATURES_VERSION,
+        read,
+        {name: sorted(genes) for name, genes in panels.items()},
+    ]
+    key = hashlib.sha256(json.dumps(basis).encode()).hexdigest()
     with transaction(job.engine) as connection:
         cached = blobs.read(connection, cache, key)
     if cached is not None:

@@ -1,42 +1,46 @@
 """Read files, store the assays that are new, and publish a release."""
 
 import tempfile
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy import Connection, FromClause
+from sqlalchemy import Connection
 
 from primarysite.errors import InputError
 from primarysite.formats.files import InputFile
-from primarysite.formats.intake import Intake, read_files
+from primarysite.formats.intake import read_files
 from primarysite.formats.options import ReadOptions
 from primarysite.genome.genes import packaged_genes
 from primarysite.jobs.context import Context, Publish
-from primarysite.measurements import Assay, Kind, in_batches
-from primarysite.parallel import ordered_map
-from primarysite.store import assays, blobs, bulk, jobs, releases
+from primarysite.jobs.load import load
+from primarysite.store import blobs, jobs, reference, releases
 from primarysite.store.database import transaction
-from primarysite.store.tables import data
 from primarysite.store.tables.base import Json
 from primarysite.store.tables.blobs import uploads
 
 
 def run(job: Context) -> Publish:
     given = job.parameters
-    options, genes = ReadOptions(**given["options"]), packaged_genes()
+    with transaction(job.engine) as connection:
+        known = reference.panels(connection)
+    options = ReadOptions(**given["options"])
     with (
         _files(job) as files,
-        read_files(files, options, job.settings.scratch(), job.progress, genes) as intake,
+        read_files(files, options, job.settings.scratch(), job.progress, known) as intake,
     ):
         intake.require_valid()
-        stored = _store(job, intake)
-    delivery = releases.Delivery(stored, intake.samples, intake.patients, genes.version, **given["release"])
+        stored = load(job, intake)
+    version = packaged_genes().version
+    delivery = releases.Delivery(stored, intake.samples, intake.patients, version, **given["release"])
+    new_panels = {name: genes for name, genes in intake.panels.items() if name not in known}
     report = intake.report()
     report["not_read"] |= given["not_sent"]
+    report["derived"] = len(stored) - len(intake.assays)
 
     def publish(connection: Connection) -> Json:
+        if new_panels:
+            reference.add_panels(connection, new_panels)
         published = releases.publish(connection, given["dataset"], delivery, job.job_id)
         return {"dataset": given["dataset"], **published, **report}
 
@@ -62,25 +66,3 @@ def _fetch(job: Context, position: int, path: Path, name: str) -> None:
     with transaction(job.engine) as connection, path.open("wb") as stream:
         if not blobs.read_into(connection, uploads, jobs.upload_key(job.job_id, position), stream):
             raise InputError(name, "was uploaded too long ago, and is gone. Ingest it again.")
-
-
-def _store(job: Context, intake: Intake) -> list[Assay]:
-    def store(batch: list[Assay]) -> list[Assay]:
-        return assays.store_rows(job.engine, job.parameters["dataset_id"], batch, intake.rows(batch))
-
-    batches = [batch for kind in Kind for batch in in_batches(a for a in intake.assays if a.kind == kind)]
-    stored: list[Assay] = []
-    for done, batch in enumerate(ordered_map(store, batches), 1):
-        stored += batch
-        job.progress("storing", done / len(batches))
-
-    added = Counter({data.Assay.__table__: len(stored)})
-    for assay in stored:
-        added[assays.TABLES[assay.kind]] += assay.size
-
-    def analyze(table: FromClause) -> None:
-        with transaction(job.engine) as connection:
-            bulk.analyze_if_grown(connection, table, added[table])
-
-    list(ordered_map(analyze, added))
-    return stored

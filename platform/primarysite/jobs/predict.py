@@ -35,7 +35,9 @@ def run(job: Context) -> Publish:
             "model": version.name,
             "version": version.number,
             "samples": len(members),
-            "new_predictions": predictions.add(connection, version, releases, members, calls),
+            "new_predictions": predictions.add(
+                connection, version, releases, members, calls, job.parameters["prior"]
+            ),
             "status": dict(Counter(call.status for call in calls)),
             "cancer_type": dict(
                 Counter(call.cancer_type for call in calls if call.cancer_type).most_common()
@@ -53,4 +55,4 @@ def calls_of(job: Context, version: AnyRow, members: Sequence[Sample]) -> list[C
         )
     features, _ = features_of(job, version.recipe, members)
     job.progress("classifying", 0)
-    return calls_for(bundle, members, features)
+    return calls_for(bundle, members, features, job.parameters["prior"])

@@ -14,6 +14,7 @@ from primarysite.formats.paths import files_under, why_never_read
 from primarysite.jobs import queue
 from primarysite.jobs.selection import Selection
 from primarysite.measurements import Progress, no_progress
+from primarysite.models.prior import class_weights
 from primarysite.recipes import check_recipe, recipe_named
 from primarysite.settings import Settings
 from primarysite.store import blobs, cohorts, jobs, models, names, samples
@@ -43,6 +44,7 @@ class Client:
         replace: bool = False,
         namespace: str | None = None,
         patient_pattern: str | None = None,
+        derive_genes: bool = False,
     ) -> int:
         found = files_under(paths)
         not_sent = {file.name: reason for file in found if (reason := why_never_read(file))}
@@ -61,7 +63,7 @@ class Client:
         with transaction(self.engine) as connection:
             dataset_id = names.ensure(connection, Dataset, dataset)
             parameters = {"dataset": dataset, "dataset_id": dataset_id, "files": listed, "not_sent": not_sent}
-            parameters |= {"options": asdict(options), "release": release}
+            parameters |= {"options": asdict(options), "release": release, "derive_genes": derive_genes}
             job_id = jobs.create(connection, "ingest", parameters, [dataset_id])
             for position, file in enumerate([] if in_place else files):
                 with file.raw() as stream:
@@ -104,17 +106,26 @@ class Client:
         return job_id
 
     def evaluate(self, model: str, cohort: str) -> int:
-        return self._apply("evaluate", model, None, cohort)
+        return self._apply("evaluate", model, None, cohort, {})
 
-    def predict(self, model: str, dataset: str | None = None, cohort: str | None = None) -> int:
-        return self._apply("predict", model, dataset, cohort)
+    def predict(
+        self,
+        model: str,
+        dataset: str | None = None,
+        cohort: str | None = None,
+        prior: Mapping[str, float] | None = None,
+    ) -> int:
+        return self._apply("predict", model, dataset, cohort, prior or {})
 
-    def _apply(self, kind: str, model: str, dataset: str | None, cohort: str | None) -> int:
+    def _apply(
+        self, kind: str, model: str, dataset: str | None, cohort: str | None, prior: Mapping[str, float]
+    ) -> int:
         if (dataset is None) == (cohort is None):
             raise PrimarysiteError("Give either --dataset or --cohort.")
         with transaction(self.engine) as connection:
             version = models.version_named(connection, model)
-            parameters = {"model": f"{version.name}@{version.number}"}
+            class_weights(prior, version.classes)
+            parameters: Json = {"model": f"{version.name}@{version.number}", "prior": prior}
             if cohort is not None:
                 parameters["cohort"], ids = _pinned_cohort(connection, cohort)
             elif dataset is not None:

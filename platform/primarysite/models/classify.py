@@ -1,41 +1,53 @@
 """Calls from a bundle. Stored predictions and `classify` both come from here."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from primarysite.formats.files import InputFile
 from primarysite.formats.intake import read_files
 from primarysite.formats.options import ReadOptions
 from primarysite.formats.samples import samples_of
+from primarysite.genome.panels import Panels
 from primarysite.measurements import NORMAL_LABEL, Progress, Sample, no_progress
 from primarysite.models.bundle import Bundle
+from primarysite.models.prior import class_weights
 from primarysite.recipes.contract import Call
 
 
-def calls_for(bundle: Bundle, samples: Sequence[Sample], features: pa.Table) -> list[Call]:
+def calls_for(
+    bundle: Bundle, samples: Sequence[Sample], features: pa.Table, prior: Mapping[str, float] | None = None
+) -> list[Call]:
+    weights = class_weights(prior or {}, bundle.manifest.classes)
     reasons = bundle.recipe.lacks(samples, features)
     if NORMAL_LABEL not in bundle.manifest.classes:
         not_a_tumour = "It is recorded as normal tissue, and the model knows only tumours."
         reasons = [why if s.is_tumour else not_a_tumour for s, why in zip(samples, reasons, strict=True)]
     usable = [position for position, reason in enumerate(reasons) if reason is None]
-    made = iter(
-        bundle.classifier.calls([samples[i] for i in usable], features.take(usable)) if usable else []
-    )
+    chosen = [samples[position] for position in usable]
+    given = None if weights is None else np.array(weights)
+    made = iter(bundle.classifier.calls(chosen, features.take(usable), given) if usable else [])
     return [Call.unclassifiable(reason) if reason else next(made) for reason in reasons]
 
 
 def classify_files(
-    bundle: Bundle, files: Sequence[InputFile], options: ReadOptions, progress: Progress = no_progress
+    bundle: Bundle,
+    files: Sequence[InputFile],
+    options: ReadOptions,
+    prior: Mapping[str, float] | None = None,
+    progress: Progress = no_progress,
+    panels: Panels | None = None,
 ) -> tuple[list[dict[str, Any]], dict[str, Any]]:
     """The calls as JSON, and the report of what was read."""
-    with read_files(files, options, progress=progress) as intake:
+    with read_files(files, options, progress=progress, known_panels=panels) as intake:
         intake.require_valid()
         samples = samples_of(intake)
         features = bundle.recipe.features(samples, intake, progress)
-    calls = calls_for(bundle, samples, features)
-    shared = list(filter(None, [intake.split_tumour_warning]))
+    calls = calls_for(bundle, samples, features, prior)
+    shared = intake.identity_warnings
     return [
         _as_json(sample, call, shared) for sample, call in zip(samples, calls, strict=True)
     ], intake.report()
@@ -51,4 +63,13 @@ def _as_json(sample: Sample, call: Call, warnings: Sequence[str]) -> dict[str, A
         "prediction_set": call.prediction_set,
         "inputs": list(call.inputs),
         "warnings": [*filter(None, [call.reason]), *call.warnings, *warnings],
+        **explanation(call),
+    }
+
+
+def explanation(call: Call) -> dict[str, Any]:
+    return {
+        "evidence": [asdict(evidence) for evidence in call.evidence],
+        "votes": {kind: {"cancer_type": name, "probability": p} for kind, (name, p) in call.votes.items()},
+        "organ": call.organ and {"name": call.organ[0], "probability": call.organ[1]},
     }

@@ -1,12 +1,15 @@
 """COPY, for many rows at once."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from psycopg.types.json import Jsonb
 from sqlalchemy import Connection, FromClause, text
 
 from primarysite.store.database import driver
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 def _copy_statement(table: FromClause, columns: Iterable[str], options: str = "") -> str:
@@ -36,6 +39,19 @@ def copy_binary(
             copy.write(chunk)
     if cursor.rowcount != rows:
         raise RuntimeError(f"{table} took {cursor.rowcount} rows of {rows}.")
+
+
+def copy_table(connection: Connection, table: FromClause, rows: "pa.Table") -> None:
+    """The columns must have the table's types."""
+    from pgpq import ArrowToPostgresBinaryEncoder
+
+    def chunks() -> Iterator[bytes]:
+        encoder = ArrowToPostgresBinaryEncoder(rows.schema)
+        yield encoder.write_header()
+        yield from map(encoder.write_batch, rows.to_batches(20_000))
+        yield encoder.finish()
+
+    copy_binary(connection, table, rows.column_names, chunks(), len(rows))
 
 
 def next_ids(connection: Connection, table: FromClause, count: int) -> list[int]:

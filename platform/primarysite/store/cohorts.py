@@ -88,7 +88,16 @@ def freeze(
 
 
 def _sample_row(member: Member) -> dict[str, Any]:
-    shared = ("sample_key", "dataset_id", "sample_id", "patient_key", "label", "is_tumour", "sex")
+    shared = (
+        "sample_key",
+        "dataset_id",
+        "sample_id",
+        "patient_key",
+        "label",
+        "is_tumour",
+        "sex",
+        "biopsy_site",
+    )
     return {column: getattr(member.sample, column) for column in shared} | {
         "tissue": member.tissue,
         "sample_type": member.sample_type,

@@ -6,6 +6,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, Engine, text
 
 from primarysite.errors import PrimarysiteError
+from primarysite.store import reference
 from primarysite.store.database import transaction
 from primarysite.store.tables import SCHEMA
 
@@ -25,7 +26,7 @@ def revision(connection: Connection) -> str | None:
     return found
 
 
-def migrate(engine: Engine, target: str = "head") -> None:
+def migrate(engine: Engine) -> None:
     """In one transaction, which only one process at a time may run."""
     with transaction(engine) as connection:
         connection.execute(text("SELECT pg_advisory_xact_lock(hashtext('primarysite migration'))"))
@@ -39,7 +40,8 @@ def migrate(engine: Engine, target: str = "head") -> None:
             raise PrimarysiteError(
                 f"The database has schema {found}, from a later release. Upgrade primarysite."
             )
-        command.upgrade(config, target)
+        command.upgrade(config, "head")
+        reference.load_packaged(connection)
 
 
 def _check_server(connection: Connection) -> None:

@@ -3,17 +3,15 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, select
 
 from primarysite.measurements import Sample
+from primarysite.models.classify import explanation
+from primarysite.recipes.contract import Call
 from primarysite.store import bulk, models, names
 from primarysite.store.database import AnyRow, driver
 from primarysite.store.tables.models import Model, Prediction, PredictionInput
-
-if TYPE_CHECKING:
-    from primarysite.recipes.contract import Call
 
 
 def add(
@@ -21,7 +19,8 @@ def add(
     version: AnyRow,
     releases: Mapping[int, int],
     samples: Sequence[Sample],
-    calls: Sequence["Call"],
+    calls: Sequence[Call],
+    prior: Mapping[str, float],
 ) -> int:
     """Store the calls that rest on other input than the sample's last. Returns how many."""
     names.lock(connection, Model, version.model_id)
@@ -36,13 +35,16 @@ def add(
     for sample, call in zip(samples, calls, strict=True):
         assert sample.dataset_id
         assays = [sample.assays[kind] for kind in call.inputs if kind in sample.assays]
-        basis = [
-            [(assay.id, assay.panel) for assay in assays],
+        evidence = explanation(call) | {"prior": prior or None}
+        basis: list[object] = [
+            [assay.id for assay in assays],
             call.reason,
-            sample.sex,
+            call.warnings,
             seen.includes(sample),
+            prior,
         ]
-        digest = hashlib.sha256(json.dumps(basis).encode()).digest()
+        basis += [sample.sex, [sorted(assay.panel_genes or [assay.panel or ""]) for assay in assays]]
+        digest = hashlib.sha256(json.dumps(basis, sort_keys=True).encode()).digest()
         if last.get((sample.dataset_id, sample.sample_id)) == digest:
             continue
         read.append([assay.id for assay in assays])
@@ -60,6 +62,7 @@ def add(
                 "probabilities": [call.probabilities[name] for name in version.classes if call.probabilities],
                 "prediction_set": call.prediction_set,
                 "warnings": list(call.warnings),
+                "evidence": evidence,
                 "input_hash": digest,
             }
         )

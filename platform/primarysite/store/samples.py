@@ -1,14 +1,14 @@
 """The samples of a release or a snapshot, each with its chosen assays."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, and_, select
+from sqlalchemy import ColumnElement, Connection, Select, and_, select
 
 from primarysite.errors import PrimarysiteError
 from primarysite.measurements import Assay, Kind, Sample
-from primarysite.store import names, releases
+from primarysite.store import names, reference, releases
 from primarysite.store.database import AnyRow
 from primarysite.store.tables import data
 from primarysite.store.tables.cohorts import SnapshotAssay, SnapshotSample
@@ -28,46 +28,58 @@ def _in_release(table: Any, dataset_id: int, number: int) -> ColumnElement[bool]
     return and_(table.dataset_id == dataset_id, table.since_release <= number, has_not_ended)
 
 
-def _by_owner(rows: Iterable[AnyRow]) -> dict[str, dict[Kind, Assay]]:
+def _by_owner(connection: Connection, query: Select[*tuple[Any, ...]]) -> dict[str, dict[Kind, Assay]]:
     """Each row is an assay's columns, then its owner."""
+    panels = reference.panels(connection)
     owned: dict[str, dict[Kind, Assay]] = defaultdict(dict)
-    for row in rows:
+    for row in connection.execute(query):
         assay = releases.assay_from(row)
-        owned[row[-1]][assay.kind] = assay
+        owned[row[-1]][assay.kind] = (
+            replace(assay, panel_genes=panels.get(assay.panel)) if assay.panel else assay
+        )
     return owned
 
 
 def of_release(connection: Connection, dataset_id: int, number: int) -> list[tuple[Sample, AnyRow]]:
     """Each sample, with its row of facts."""
     assays = _by_owner(
-        connection.execute(
-            select(*releases.assay_columns(ReleaseAssay.panel), ReleaseAssay.sample_id.label("owner"))
-            .join(ReleaseAssay, ReleaseAssay.assay_id == data.Assay.id)
-            .where(_in_release(ReleaseAssay, dataset_id, number), ReleaseAssay.is_chosen)
-        )
+        connection,
+        select(*releases.assay_columns(ReleaseAssay.panel), ReleaseAssay.sample_id.label("owner"))
+        .join(ReleaseAssay, ReleaseAssay.assay_id == data.Assay.id)
+        .where(_in_release(ReleaseAssay, dataset_id, number), ReleaseAssay.is_chosen),
     )
     columns = [column for column in SampleFact.__table__.c if column.name != "stated"]
     facts = connection.execute(select(*columns).where(_in_release(SampleFact, dataset_id, number)))
-    found = [(_sample(row, row.cancer_type, assays[row.sample_id]), row) for row in facts]
+    found = [
+        (_sample(row, row.cancer_type, row.attributes.get("biopsy_site"), assays[row.sample_id]), row)
+        for row in facts
+    ]
     return sorted(found, key=lambda pair: pair[0].sample_id)
 
 
 def of_snapshot(connection: Connection, snapshot_id: int) -> list[Sample]:
     assays = _by_owner(
-        connection.execute(
-            select(*releases.assay_columns(SnapshotAssay.panel), SnapshotAssay.sample_key)
-            .join(SnapshotAssay, SnapshotAssay.assay_id == data.Assay.id)
-            .where(SnapshotAssay.snapshot_id == snapshot_id)
-        )
+        connection,
+        select(*releases.assay_columns(SnapshotAssay.panel), SnapshotAssay.sample_key)
+        .join(SnapshotAssay, SnapshotAssay.assay_id == data.Assay.id)
+        .where(SnapshotAssay.snapshot_id == snapshot_id),
     )
     columns = [column for column in SnapshotSample.__table__.c if column.name != "kinds"]
     members = connection.execute(select(*columns).where(SnapshotSample.snapshot_id == snapshot_id))
     # Sorted here, since a server's collation would change the order, and with it a seeded model.
-    found = [_sample(row, row.label, assays[row.sample_key]) for row in members]
+    found = [_sample(row, row.label, row.biopsy_site, assays[row.sample_key]) for row in members]
     return sorted(found, key=lambda sample: (sample.sample_id, sample.sample_key or ""))
 
 
-def _sample(row: AnyRow, label: str | None, assays: dict[Kind, Assay]) -> Sample:
+def _sample(row: AnyRow, label: str | None, site: str | None, assays: dict[Kind, Assay]) -> Sample:
     return Sample(
-        row.sample_id, row.patient_key, assays, row.is_tumour, row.sex, label, row.dataset_id, row.sample_key
+        row.sample_id,
+        row.patient_key,
+        assays,
+        row.is_tumour,
+        row.sex,
+        label,
+        row.dataset_id,
+        row.sample_key,
+        site,
     )

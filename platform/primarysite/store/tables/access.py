@@ -17,6 +17,7 @@ class Installation(Base):
 
     is_only_row: Mapped[bool] = mapped_column(primary_key=True, server_default=true())
     name: Mapped[str] = mapped_column(comment="Begins its roles' names, and its keys in Redis.")
+    gene_reference: Mapped[str | None] = mapped_column(comment="The version that the gene table holds.")
     console_password: Mapped[str] = mapped_column(
         comment="Of the analyst's login that `primarysite sql` uses."
     )

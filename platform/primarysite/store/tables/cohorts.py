@@ -47,6 +47,7 @@ class SnapshotSample(Base):
     sample_type: Mapped[str | None]
     is_tumour: Mapped[bool]
     sex: Mapped[str | None]
+    biopsy_site: Mapped[str | None]
     kinds: Mapped[list[str]]
 
 

@@ -110,6 +110,10 @@ class Assay(Base):
         one_of("build", BUILDS),
         CheckConstraint("size >= 0", name="size_not_negative"),
         CheckConstraint("kind NOT IN ('mutations', 'segments') OR build IS NOT NULL", name="loci_have_build"),
+        CheckConstraint(
+            "kind IN ('mutations', 'segments') OR (layout_id IS NOT NULL AND unit IS NOT NULL)",
+            name="matrix_is_described",
+        ),
         {"comment": "One immutable measurement of one sample. Invisible until a release names it."},
     )
 
@@ -125,6 +129,7 @@ class Assay(Base):
     size: Mapped[int] = mapped_column(
         comment="Calls, segments or features. 0 is assayed, with nothing found."
     )
+    layout_id: Mapped[int | None] = mapped_column(ForeignKey("layout.id"))
     source_file: Mapped[str]
     content_hash: Mapped[bytes] = mapped_column(comment="SHA-256 of its description and parsed values.")
     created_at: Mapped[Created]
@@ -143,6 +148,7 @@ class ReleaseAssay(InReleases, Base):
             postgresql_where=text(f"is_chosen AND {_IS_CURRENT}"),
         ),
         Index(None, "sample_id", "kind"),
+        Index(None, "kind", "dataset_id"),
         {"comment": "An assay's place in a run of releases."},
     )
 

@@ -109,6 +109,7 @@ class Prediction(Base):
     probabilities: Mapped[list[float]] = mapped_column(comment="In the order of the version's classes.")
     prediction_set: Mapped[list[str]]
     warnings: Mapped[list[str]]
+    evidence: Mapped[Json] = mapped_column(comment="evidence, votes, organ and prior.")
     input_hash: Mapped[bytes] = mapped_column(comment="Of all that the call rests on, so it is stored once.")
     created_at: Mapped[Created]
 

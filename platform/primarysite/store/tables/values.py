@@ -3,9 +3,14 @@
 Fixed-width columns come first, so that rows need no padding.
 """
 
-from sqlalchemy import CheckConstraint, Column, Double, Index, Integer, Table, Text
+from sqlalchemy import REAL, CheckConstraint, Column, Double, Index, Integer, SmallInteger, Table, Text
+from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy.orm import Mapped, mapped_column
 
-from primarysite.store.tables.base import Base
+from primarysite.store.tables.base import Base, Id
+
+TILE = 2025
+"""The values that fill a page of 8 kB. Stored tiles fix this number."""
 
 
 def _located() -> list[Column[int] | CheckConstraint]:
@@ -32,8 +37,8 @@ mutation = Table(
     Column("gene", Text(collation="C"), comment="The current symbol, where one gene fits."),
     Column("protein_change", Text),
     Column("context", Text, comment="The reference bases around it, where the file gives them."),
-    Index(None, "assay_id"),
-    Index(None, "gene"),
+    # An index that began with the gene would take every insert on another page, and halve the speed of COPY.
+    Index(None, "assay_id", "gene"),
     comment="Somatic calls.",
 )
 
@@ -46,4 +51,34 @@ segment = Table(
     Column("chrom", Text, nullable=False),
     Index(None, "assay_id"),
     comment="Copy-number segments.",
+)
+
+
+class Layout(Base):
+    __tablename__ = "layout"
+    __table_args__ = ({"comment": "A sorted list of features, along which the tiles of matrix assays run."},)
+
+    id: Mapped[Id]
+    digest: Mapped[bytes] = mapped_column(unique=True, comment="SHA-256 of the names, one a line.")
+    size: Mapped[int]
+    features: Mapped[bytes] = mapped_column(comment="The same text, compressed with zstd.")
+
+
+layout_feature = Table(
+    "layout_feature",
+    Base.metadata,
+    Column("layout_id", Integer, primary_key=True),
+    Column("block", SmallInteger, nullable=False),
+    Column("place", SmallInteger, nullable=False, comment="In the tile's array, from 1."),
+    Column("feature", Text(collation="C"), primary_key=True),
+    comment="Where a layout keeps each feature.",
+)
+
+tile = Table(
+    "tile",
+    Base.metadata,
+    Column("assay_id", Integer, primary_key=True),
+    Column("block", Integer, primary_key=True),
+    Column("cells", ARRAY(REAL), nullable=False, comment="Missing is NaN: one NULL would overflow the page."),
+    comment="The values of matrix assays. Views reach a tile only through an assay that the reader may see.",
 )

@@ -1,0 +1,81 @@
+"""Joining what several files say of the same assays, samples and panels."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+
+from primarysite.errors import InputError
+from primarysite.formats import sheet
+from primarysite.formats.contents import Contents
+from primarysite.formats.gather_matrix import Parts, common_axis
+from primarysite.formats.identity import assays_in
+from primarysite.formats.options import ReadOptions
+from primarysite.genome.barcodes import barcode, sample_and_aliquot
+from primarysite.genome.facts import Stated
+from primarysite.genome.panels import Panels
+from primarysite.measurements import ROW_KINDS, Assay
+from primarysite.wording import some
+
+
+def join_panels(files: list[Contents], options: ReadOptions, known: Panels) -> tuple[Panels, dict[str, str]]:
+    """All panels, and new names for those of the input whose name already means other genes."""
+    given = {name: genes for contents in files for name, genes in contents.panels.items()}
+    if options.panel and options.panel_genes:
+        given[options.panel.upper()] = frozenset(options.panel_genes)
+    renamed = {
+        name: f"{name}-{hashlib.sha256(' '.join(sorted(genes)).encode()).hexdigest()[:6].upper()}"
+        for name, genes in given.items()
+        if known.get(name, genes) != genes
+    }
+    return {**known, **{renamed.get(name, name): genes for name, genes in given.items()}}, renamed
+
+
+def join_parts(files: list[Contents], renamed_panels: Mapping[str, str]) -> dict[Assay, Parts]:
+    joined: dict[Assay, Parts] = defaultdict(list)
+    for contents in files:
+        if contents.problems or contents.not_read or not (contents.parts or contents.assayed):
+            continue
+        try:
+            for assay, part in assays_in(contents):
+                joined[assay].append((contents, part))
+        except InputError as error:
+            contents.problems.append(error)
+
+    def completed(assay: Assay, parts: Parts) -> Assay:
+        return replace(
+            assay,
+            size=sum(part.size for _, part in parts) if assay.kind in ROW_KINDS else common_axis(parts).size,
+            source_file=some(dict.fromkeys(contents.file.name for contents, _ in parts)),
+            panel=renamed_panels.get((assay.panel or "").upper(), assay.panel),
+        )
+
+    return {completed(assay, parts): parts for assay, parts in joined.items()}
+
+
+def join_facts(
+    files: list[Contents], assays: list[Assay], options: ReadOptions, renamed_panels: Mapping[str, str]
+) -> tuple[dict[str, Stated], dict[str, Stated]]:
+    """What is stated of each sample, and of each patient."""
+    samples: dict[str, Stated] = {assay.sample_id: {} for assay in assays}
+    patients: dict[str, Stated] = {}
+    only = sample_and_aliquot(options.sample)[0] if options.sample else None
+    for contents in files:
+        for name, stated in contents.samples.items():
+            code = barcode(name)
+            is_patient = code is not None and code.code is None and name not in samples
+            if only in (None, name) or is_patient:
+                _merge(contents, name, patients if is_patient else samples, stated)
+        for name, stated in contents.patients.items():
+            _merge(contents, name, patients, stated)
+    for stated in samples.values():
+        if options.sex:
+            stated.setdefault("sex", options.sex)
+        if stated.get("panel", "").upper() in renamed_panels:
+            stated["panel"] = renamed_panels[stated["panel"].upper()]
+    return samples, patients
+
+
+def _merge(contents: Contents, name: str, known: dict[str, Stated], stated: Stated) -> None:
+    if fault := sheet.merge(name, known.setdefault(name, {}), stated):
+        contents.problem(None, fault.replace(" before.", " in another file."))

@@ -1,0 +1,82 @@
+"""Reading a matrix, once its format has said which column is what."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from primarysite.formats.axis import TRANSCRIPTS, axes_of
+from primarysite.formats.contents import Contents, Part
+from primarysite.formats.matrix_values import Plan, ValueReader
+from primarysite.formats.platforms import platform_in, platform_of_size
+from primarysite.formats.scale import Scale, extremes, scale_of
+from primarysite.measurements import Kind
+
+
+def read_matrix(contents: Contents, plan: Plan) -> None:
+    scale = scale_of(contents, plan.family, plan.kind, plan.unit)
+    if plan.family == TRANSCRIPTS and not contents.hint.transcripts and "|ENSG" not in plan.header.rows[0][0]:
+        raise contents.file.error(
+            "is by transcript. Give a table of transcripts and their genes (tx2gene) with it."
+        )
+    reader = ValueReader(contents, plan, scale)
+    pieces = reader.by_sample() if plan.is_transposed else reader.by_feature()
+    if contents.problems:
+        return
+    if not sum(len(piece.ids) for piece in pieces):
+        raise contents.file.error("has a header but no values.", plan.header.line)
+    smallest, largest = extremes(np.array([p.extremes for p in pieces if p.has_values.any()]))
+    is_whole = all(piece.is_whole for piece in pieces)
+    if plan.is_transposed:
+        ids = pa.table({"name": [plan.header.names[column] for column in plan.values]})
+        samples = [piece.ids["name"][0].as_py() for piece in pieces]
+        has_values = np.concatenate([piece.has_values for piece in pieces])
+        contents.matrix.set_rows([piece.offset for piece in pieces], len(ids))
+    else:
+        ids, samples = pa.concat_tables(piece.ids for piece in pieces), plan.samples
+        has_values = np.any([piece.has_values for piece in pieces], axis=0)
+        contents.matrix.set_blocks([(piece.offset, len(piece.ids)) for piece in pieces])
+    if not has_values.any():
+        raise contents.file.error("has no values: every cell is missing.")
+    if not plan.unit and (doubt := scale.doubt(smallest, largest, len(ids), is_whole)):
+        raise contents.file.error(f"{doubt}.")
+    _add_parts(contents, scale, ids, samples, has_values, plan.family == TRANSCRIPTS)
+
+
+def _add_parts(
+    contents: Contents,
+    scale: Scale,
+    ids: pa.Table,
+    samples: Sequence[str | None],
+    has_values: NDArray[np.bool_],
+    is_by_transcript: bool,
+) -> None:
+    transcripts = contents.hint.transcripts if is_by_transcript else {}
+    make = partial(axes_of, ids, scale.kind, contents.genes, transcripts, contents.spool)
+    axes = contents.recent_axes.get((scale.kind, len(transcripts)), ids, make)
+    if not axes.by_kind:
+        raise contents.file.error("has no row with a name that we can use.")
+    if scale.kind == Kind.SBS96 and axes.by_kind[scale.kind].size != 96:
+        raise contents.file.error(f"has {axes.by_kind[scale.kind].size} mutation types, not 96.")
+    for what, names in axes.named.items():
+        contents.name(what, names)
+    contents.tally("Skipped rows that name no feature", axes.skipped)
+    contents.tally("Merged rows that repeat a feature", sum(len(a.extra_rows) for a in axes.by_kind.values()))
+    if scale.is_converted:
+        contents.name("Converted", [f"{scale.unit} to {scale.unit.stored}"])
+    contents.name(
+        "Skipped samples without any value", [str(samples[n]) for n in np.flatnonzero(~has_values).tolist()]
+    )
+    for kind, axis in axes.by_kind.items():
+        platform = contents.hint.platform
+        if kind == Kind.METHYLATION:
+            own = (
+                "EPICv2" if axes.has_replicate_suffixes else platform_in(platform or contents.file.plain_name)
+            )
+            platform = own or platform_of_size(len(ids)) or platform
+        contents.parts += [
+            Part(samples[number], kind, axis.size, None, scale.unit.stored, platform, number, axis)
+            for number in np.flatnonzero(has_values).tolist()
+        ]

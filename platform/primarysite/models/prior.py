@@ -1,0 +1,37 @@
+"""What the user knows of the likely types, before the molecular data."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from primarysite.errors import PrimarysiteError
+from primarysite.wording import quoted, some
+
+OTHERS = "*"
+
+
+def parse_prior(types: Sequence[str], weights: Sequence[str]) -> dict[str, float]:
+    """`types` rule out all others; `weights` are such as `LUAD=3`, and leave the others at 1."""
+    prior = dict.fromkeys(types, 1.0) | {OTHERS: 0.0} if types else {}
+    for text in weights:
+        name, _, number = text.rpartition("=")
+        try:
+            weight = float(number)
+        except ValueError:
+            weight = math.nan
+        if not name.strip() or not 0 <= weight <= 1e9:
+            raise PrimarysiteError(f"{quoted(text)} is not a prior. Write TYPE=WEIGHT, such as LUAD=3.")
+        prior[name.strip()] = weight
+    return prior
+
+
+def class_weights(prior: Mapping[str, float], classes: Sequence[str]) -> list[float] | None:
+    if not prior:
+        return None
+    given = {name.casefold(): weight for name, weight in prior.items()}
+    known = {OTHERS, *(name.casefold() for name in classes)}
+    if unknown := [name for name in prior if name.casefold() not in known]:
+        raise PrimarysiteError(f"The model has no type {some(unknown)}. Its types are: {', '.join(classes)}.")
+    weights = [given.get(name.casefold(), given.get(OTHERS, 1.0)) for name in classes]
+    if sum(weight > 0 for weight in weights) < 2:
+        raise PrimarysiteError("The prior must leave at least two types to choose between.")
+    return weights
