@@ -20,7 +20,13 @@ from primarysite.formats.paths import MOST_FILES, is_hidden, why_never_read
 
 DEEPEST = 2
 _MOST_CELLS = 50_000_000
-_DAMAGE = (*DAMAGE, tarfile.TarError, zipfile.BadZipFile, NotImplementedError, RuntimeError)
+_DAMAGE: tuple[type[Exception], ...] = (
+    *DAMAGE,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    NotImplementedError,
+    RuntimeError,
+)
 _PIECE = 2**20
 
 

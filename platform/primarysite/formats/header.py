@@ -102,6 +102,10 @@ class Header:
         below = [text for number, text in self.head.lines if number > self.line]
         return [split(text, self.separator) for text in below[: 3 if len(self.text) > 10_000 else None]]
 
+    @property
+    def is_as_wide_as_rows(self) -> bool:
+        return any(len(row) == len(self.names) for row in self.rows[:3])
+
     def has(self, spellings: str) -> bool:
         return not self._written_keys.isdisjoint(spellings.split())
 
@@ -153,6 +157,16 @@ class Head:
     def headers(self) -> Iterator[Header]:
         """The lines that could be the header."""
         return iter(self._headers)
+
+    def likely_headers(self) -> Iterator[Header]:
+        """For tables that no column's name gives away. Only a comment or a title can precede the header."""
+        commented = [own for own in self._headers[-1:] if is_comment(own.text) and own.is_as_wide_as_rows]
+        for header in self._headers:
+            if len(header.names) > 1:
+                yield header
+            if header.is_as_wide_as_rows and sum(map(bool, header.names)) > max(1, len(header.names) / 2):
+                break
+        yield from commented
 
     def header(self, fits: Callable[[Header], bool]) -> Header | None:
         return next(filter(fits, self._headers), None)

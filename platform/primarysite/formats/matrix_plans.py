@@ -8,7 +8,7 @@ from primarysite.formats.array_columns import array_plan
 from primarysite.formats.axis import GENES, NOT_A_FEATURE, family_of
 from primarysite.formats.cells import LONGEST_NAME
 from primarysite.formats.contents import Contents
-from primarysite.formats.header import MISSING, Header, key, split
+from primarysite.formats.header import MISSING, Header, is_comment, key, split
 from primarysite.formats.matrix import read_matrix
 from primarysite.formats.matrix_values import Plan
 from primarysite.measurements import Kind
@@ -67,6 +67,13 @@ def _features_in_rows(contents: Contents, header: Header, is_expected: bool) -> 
         return None
     numbers_are_genes = title in (*_ENTREZ, "geneid", "gene")
     family = family_of(names_below(header, first), contents.genes, numbers_are_genes)
+    if _is_feature(contents, header.names[first]) and all(map(is_number, header.names[first + 1 :][-3:])):
+        return None  # A row of values, under no header or a commented one.
+    if (
+        any(abs(len(row) - len(header.names)) > 1 for row in header.rows[:1])
+        and not header.is_as_wide_as_rows
+    ):
+        return None
     if plan := array_plan(header, first, family):
         return plan
     values = _value_columns(header, first, _ANNOTATIONS)
@@ -87,6 +94,11 @@ def _features_in_rows(contents: Contents, header: Header, is_expected: bool) -> 
         is_whole = all(re.fullmatch(r"-?\d", row[c]) for row in header.rows for c in values if c < len(row))
         plan.kind, plan.unit = Kind.GENE_COPY_NUMBER, "gistic" if is_whole else "copy_change"
     return plan
+
+
+def _is_feature(contents: Contents, name: str) -> bool:
+    family = family_of([name], contents.genes)
+    return family is not None and (family != GENES or contents.genes.is_current(name))
 
 
 def _is_title(cell: str) -> bool:
@@ -129,6 +141,8 @@ def _without_header(contents: Contents, header: Header) -> Plan | None:
         len(cells) > 1 or not (re.search(NOT_A_FEATURE, name) or family_of([name], contents.genes))
     ):
         return None
+    if any(is_comment(own.text) and own.is_as_wide_as_rows for own in contents.head.headers()):
+        return None
     above = Header(header.head, header.line - 1, header.text)
     plan = Plan(above, {"name": 0}, [None], [1], family_of(names_below(above, 0), contents.genes))
     if is_star or (contents.file.says("htseq") and not unit_in_file_name(contents.file.plain_name)):
@@ -138,9 +152,7 @@ def _without_header(contents: Contents, header: Header) -> Plan | None:
 
 def find_plan(contents: Contents, is_expected: bool = False) -> Plan | None:
     """`is_expected` accepts features that we do not know."""
-    for header in contents.head.headers():
-        if len(header.names) < 2 or any(abs(len(row) - len(header.names)) > 1 for row in header.rows[:1]):
-            continue
+    for header in contents.head.likely_headers():
         if plan := (
             _without_header(contents, header)
             or _samples_in_rows(contents, header)

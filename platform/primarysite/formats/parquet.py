@@ -40,7 +40,9 @@ def text_blocks(file: "InputFile") -> Iterator[tuple[int, bytes]]:
             is_first = line + start == 2
             buffer = io.BytesIO()
             try:
-                pyarrow.csv.write_csv(piece, buffer, pyarrow.csv.WriteOptions(is_first, delimiter="\t"))
+                pyarrow.csv.write_csv(
+                    piece, buffer, pyarrow.csv.WriteOptions(include_header=is_first, delimiter="\t")
+                )
             except pa.ArrowException as error:
                 raise file.error(f"has a column that is neither text nor numbers ({error}).") from None
             if len(piece):

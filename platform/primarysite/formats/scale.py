@@ -100,7 +100,7 @@ def extremes(values: Values) -> tuple[float, float]:
 
 
 def scale_of(contents: Contents, family: str | None, kind: Kind | None, unit: str | None) -> Scale:
-    """From what the format states (`kind`, `unit`), the metadata, the options and the file's name, in turn."""
+    """From what the format states (`kind`, `unit`), else the metadata, the options or the file's name."""
     file, options = contents.file, contents.options
     stated = unit_named(unit or contents.hint.unit or "")
     asked, named = unit_named(options.unit or ""), unit_in_file_name(file.plain_name)

@@ -65,7 +65,7 @@ class Genes:
         return symbol
 
     def resolve_panel(self, names: Sequence[str]) -> list[str | None]:
-        """A panel lists each gene once, so an alias of two genes means the one that is not listed otherwise."""
+        """A panel lists each gene once, so an alias of two genes means the one not otherwise listed."""
         symbols = [self.resolve(name) for name in names]
         listed = set(symbols)
         others = [

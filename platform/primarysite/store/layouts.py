@@ -75,7 +75,7 @@ def add_layout(engine: Engine, features: pa.Array) -> int:
             insert(Layout).values(values).on_conflict_do_nothing().returning(Layout.id)
         )
         if layout_id is None:
-            return connection.execute(select(Layout.id).where(Layout.digest == digest)).scalar_one()
+            return int(connection.execute(select(Layout.id).where(Layout.digest == digest)).scalar_one())
         positions = np.arange(len(features), dtype=np.int32)
         columns = {
             "layout_id": np.full(len(features), layout_id, np.int32),
@@ -85,13 +85,13 @@ def add_layout(engine: Engine, features: pa.Array) -> int:
         }
         bulk.copy_table(connection, layout_feature, pa.table(columns))
         bulk.analyze_if_grown(connection, layout_feature, len(features))
-    return layout_id
+    return int(layout_id)
 
 
 def _find(engine: Engine, own: Features) -> int | None:
     with transaction(engine) as connection:
         if exact := connection.scalar(select(Layout.id).where(Layout.digest == own.digest)):
-            return int(exact)
+            return exact
         roomy = select(Layout.id).where(Layout.size > own.size, Layout.size <= own.size / LEAST_FILL)
         candidates = connection.scalars(roomy.order_by(Layout.size.desc()).limit(_MOST_TRIED)).all()
     return next((id for id in candidates if not _positions(engine, own, id).null_count), None)

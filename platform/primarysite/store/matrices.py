@@ -19,7 +19,7 @@ from primarysite.store.database import driver, transaction
 from primarysite.store.layouts import Placement, features_of
 from primarysite.store.tables.values import TILE, tile
 
-_REAL = 700  # PostgreSQL's id for the type.
+_REAL, _REAL_ARRAY = 700, 1021  # PostgreSQL's ids for these types.
 # An element of an array, in the binary format.
 _ELEMENT = np.dtype([("bytes", ">i4"), ("value", ">f4")])
 _ARRAY_HEADER_BYTES = 20
@@ -129,7 +129,7 @@ def _read_blocks(engine: Engine, ids: list[int], blocks: list[int]) -> NDArray[n
     with transaction(engine) as connection:
         cursor = driver(connection).cursor(binary=True)
         # The arrays are taken as they come over the wire.
-        cursor.adapters.register_loader("float4[]", ByteaBinaryLoader)
+        cursor.adapters.register_loader(_REAL_ARRAY, ByteaBinaryLoader)
         query = "SELECT * FROM store.tile WHERE assay_id = ANY(%b::int[]) AND block = ANY(%b::int[])"
         for assay_id, block, data in cursor.execute(query, [ids, blocks], prepare=False):
             elements = np.frombuffer(data, _ELEMENT, offset=_ARRAY_HEADER_BYTES)

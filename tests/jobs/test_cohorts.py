@@ -1,0 +1,92 @@
+import pytest
+
+from support import IDH1, maf, refusal, run, seg, sql, tsv
+
+SHEET = tsv(
+    "sample_id cancer_type sample_type sex histology",
+    "A1 LUAD primary F acinar",
+    "A2 luad metastasis M Acinar",
+    "A3 LUAD primary M acinar",
+    "B1 BRCA primary F ductal",
+    "B2 BRCA primary F _",
+    "C1 GBM primary _ _",
+    "N1 BRCA normal F _",
+    "U1 CUP metastasis F _",
+    "X1 LUAD cell~line F _",
+    "Z1 LUAD primary F _",
+)
+FILES = {
+    "s.tsv": SHEET,
+    "a.maf": maf(*(f"{sample} {IDH1}" for sample in "A1 A2 A3 B1 B2 C1 N1 U1 X1".split())),  # noqa: SIM905
+    "a.hg19.seg": seg("A1 1 1 9 1 0.1", "B1 1 1 9 1 0.1"),
+}
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("", {"LUAD": 3, "BRCA": 2, "GBM": 1}),
+        ("--require mutations,segments", {"LUAD": 1, "BRCA": 1}),
+        ("--types luad,GBM", {"LUAD": 3, "GBM": 1}),
+        ("--largest 1", {"LUAD": 3}),
+        ("--min-per-type 2", {"LUAD": 3, "BRCA": 2}),
+        ("--sample-types Metastasis", {"LUAD": 1}),
+        ("--normals --types BRCA", {"BRCA": 2, "NORMAL": 1}),
+        ("--label Histology", {"acinar": 3, "ductal": 1}),
+    ],
+)
+def test_selection(ingest, name, options, expected):
+    ingest(FILES)
+    assert run("cohort", "create", name, "--dataset", name, *options.split())["cancer_type"] == expected
+
+
+def test_composition_and_who_was_left_out(ingest, name):
+    ingest(FILES)
+    made = run("cohort", "create", name, "--dataset", name, "--normals")
+    assert made["sex"] == {"female": 4, "male": 2, "unknown": 1}
+    assert made["kinds"] == {"mutations": 5, "mutations+segments": 2}
+    assert made["sample_type"] == {"primary": 5, "metastatic": 1, "normal": 1}
+    assert made["left_out"] == {"without a label": 1, "cell lines or xenografts": 1, "without any assay": 1}
+    assert sql(f"SELECT tissue FROM cohort_member WHERE cohort = '{name}' AND cancer_type = 'NORMAL'") == [
+        ("BRCA",)
+    ]
+
+
+def test_a_snapshot_stays_frozen(ingest, name):
+    create = ("cohort", "create", name, "--dataset", name)
+    ingest(FILES)
+    first = run(*create)
+    assert not run(*create)["is_new_snapshot"]
+    ingest({"s.tsv": tsv("sample_id cancer_type", "C1 LGG")})
+    assert run("cohort", "show", name)["cancer_type"] == first["cancer_type"]
+    assert run(*create)["cancer_type"] == {"LUAD": 3, "BRCA": 2, "LGG": 1}
+    assert run("cohort", "show", f"{name}@1")["cancer_type"] == first["cancer_type"]
+    assert "--redefine" in refusal(*create, "--largest", "1")
+    assert run(*create, "--largest", "1", "--redefine")["snapshot"] == 3
+
+
+def test_a_sample_in_two_datasets_is_one_member(ingest, name):
+    one, two = "TCGA-ZZ-0001-01", "TCGA-ZZ-0002-01"
+    labels = tsv("sample_id cancer_type", f"{one} LUAD", f"{two} LUAD")
+    ingest({"a.maf": maf(f"{one} {IDH1}", f"{two} {IDH1}"), "s.tsv": labels}, dataset=f"{name}a")
+    ingest(
+        {"a.hg19.seg": seg(f"{one} 1 1 9 1 0.1"), "s.tsv": tsv("sample_id cancer_type", f"{two} LUSC")},
+        dataset=f"{name}b",
+    )
+    made = run("cohort", "create", name, "--dataset", f"{name}a", "--dataset", f"{name}b")
+    assert made["kinds"] == {"mutations+segments": 1}
+    assert made["left_out"] == {"labelled differently in two datasets": 1}
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--types LAUD", "No sample has the type LAUD"),
+        ("--label stage", "other columns are: histology"),
+        ("--require mirna", "7 without mirna"),
+        ("--require rna", "The kinds are"),
+    ],
+)
+def test_a_selection_that_cannot_be_meant_is_refused(ingest, name, options, cause):
+    ingest(FILES)
+    assert cause in refusal("cohort", "create", name, "--dataset", name, *options.split())

@@ -1,0 +1,92 @@
+"""The queue under faults, with real processes."""
+
+import signal
+from datetime import timedelta
+
+import pytest
+from sqlalchemy import text
+
+from primarysite.jobs import queue
+from primarysite.local import stack
+from primarysite.local.processes import Service
+from primarysite.store import jobs
+from support import IDH1, eventually, maf, run, sql
+
+
+def state(job_id):
+    return run("job", "show", job_id)
+
+
+def start_training(name, rounds):
+    settings = ("--set", f"rounds={rounds}")
+    job_id = run("train", "arm-counts", "--cohort", "sim", "--name", name, *settings, "--no-wait")["job_id"]
+    eventually(lambda: state(job_id)["state"] == "running")
+    return job_id
+
+
+def versions(name):
+    return sql(f"SELECT version FROM model_version WHERE model = '{name}'")
+
+
+def test_a_job_delivered_many_times_is_applied_once(platform, trained, name):
+    job_id = start_training(name, 300)
+    queue.send(platform, [(job_id, "train")] * 3)
+    assert run("job", "show", job_id, "--wait")["attempts"] == 1
+    assert versions(name) == [(1,)]
+
+
+def test_a_killed_workers_job_is_taken_up_again(platform, trained, name):
+    job_id = start_training(name, 1500)
+    Service(platform.home, "worker").stop(signal.SIGKILL, 0)
+    stack.up(platform)
+    assert run("job", "show", job_id, "--wait")["attempts"] == 2
+    assert versions(name) == [(1,)]
+
+
+def test_a_job_accepted_while_redis_is_down_runs_when_it_is_back(platform, folder_of, name):
+    Service(platform.home, "redis").stop(signal.SIGKILL, 0)
+    try:
+        job_id = run("ingest", folder_of({"a.maf": maf(f"A {IDH1}")}), "--dataset", name, "--no-wait")[
+            "job_id"
+        ]
+    finally:
+        stack.up(platform)
+    assert run("job", "show", job_id, "--wait")["result"]["release"] == 1
+
+
+def test_cancel_stops_a_running_fit(platform, trained, name):
+    job_id = start_training(name, 10_000)
+    eventually(lambda: state(job_id)["stage"] == "calibrating")
+    children = Service(platform.home, "worker").process().children()
+    run("job", "cancel", job_id)
+    eventually(lambda: not all(child.is_running() for child in children), seconds=10)
+    assert state(job_id)["state"] == "cancelled"
+    assert versions(name) == []
+
+
+@pytest.fixture
+def uncommitted(engine):
+    """No worker sees these jobs."""
+    with engine.connect() as connection:
+        yield connection
+        connection.rollback()
+
+
+def test_a_job_that_keeps_dying_stops_and_a_stale_attempt_cannot_publish(uncommitted):
+    job_id = jobs.create(uncommitted, "train", {}, [])
+    attempts = []
+    while attempt := jobs.claim(uncommitted, job_id, timedelta(seconds=-1)):
+        assert not any(jobs.hold(uncommitted, earlier) for earlier in attempts)
+        attempts.append(attempt)
+        jobs.recover(uncommitted, timedelta(days=1))
+    job = jobs.get(uncommitted, job_id)
+    assert (job["state"], job["attempts"]) == ("failed", jobs.ATTEMPTS)
+    assert "out of memory" in job["error"]
+
+
+def test_a_job_waits_for_the_one_before(uncommitted):
+    first = jobs.create(uncommitted, "featurize", {}, [])
+    second = jobs.create(uncommitted, "train", {}, [], waits_for=first)
+    assert jobs.claim(uncommitted, second, timedelta(seconds=9)) is None
+    uncommitted.execute(text(f"UPDATE store.job SET state = 'succeeded' WHERE id = {first}"))
+    assert jobs.freed_by(uncommitted, first) == [(second, "train")]
