@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from primarysite.formats import delimited
+from primarysite.formats import delimited, spool
 from support import IDH1, KRAS, MAF_HEADER, TP53, maf, read, tsv
 
 CLEAN = maf(f"007 {IDH1}", f"007 {TP53}", f"B {KRAS}")
@@ -99,6 +99,7 @@ def test_a_sample_scattered_over_blocks_and_files_is_one_assay(read_texts, monke
     whole = read_texts({"a.maf": maf(*rows)})
     random.Random(0).shuffle(rows)
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 500)
+    monkeypatch.setattr(spool, "IN_MEMORY_BYTES", 5000)
     scattered = read_texts({"a.maf": maf(*rows[:200]), "b.maf": maf(*rows[200:])})
     assert len(scattered.assays) == 9
     assert scattered["mutations"].equals(whole["mutations"])

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from primarysite.formats import delimited
+from primarysite.formats import delimited, spool
 from primarysite.genome.genes import packaged_genes
 from support import read, tsv, write
 
@@ -62,6 +62,7 @@ def test_values_survive_any_order_and_block_size(tmp_path_factory, values, is_tr
     )
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delimited, "BLOCK_BYTES", random.randint(1, 200))
+        patch.setattr(spool, "IN_MEMORY_BYTES", random.choice([0, 200, 10**6]))
         pd.testing.assert_frame_equal(read(folder)["methylation"], frame, check_exact=True)
 
 

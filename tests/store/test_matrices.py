@@ -1,11 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 from sqlalchemy import text
 
 import primarysite
 from primarysite.errors import PrimarysiteError
 from primarysite.features import statistics
+from primarysite.store.database import engine_for
 from primarysite.store.tables.values import TILE
 from support import refusal, run, seg, sql, tsv
 
@@ -126,3 +129,13 @@ def test_reference_add(platform, folder_of, name):
     ]
     assert sql(f"SELECT gene FROM gene_set WHERE collection = '{name}' ORDER BY 1") == [("KMT2D",), ("TP53",)]
     assert "--replace" in refusal("reference", "add", folder_of({f"{name}.txt": "TP53\nKRAS\n"}))
+
+
+@given(st.lists(st.floats(width=32, allow_infinity=False), min_size=1))
+@example([0.0, 1e-45, 1.1754942e-38, 1.1754944e-38, 2.4e-38, 3.4028235e38, -3.4028235e38, np.nan, -np.nan])
+def test_the_server_unpacks_any_float_exactly(platform, values):
+    values = np.array(values, "<f4")
+    query = text("SELECT store.real_at(:cells, at)::float8 FROM generate_series(0, length(:cells) - 4, 4) at")
+    with engine_for(platform.database()).connect() as connection:
+        found = connection.scalars(query, {"cells": values.tobytes()}).all()
+    assert found == [None if np.isnan(value) else float(value) for value in values]

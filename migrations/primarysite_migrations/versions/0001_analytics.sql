@@ -85,10 +85,23 @@ FROM analytics.assay a JOIN store.segment s ON s.assay_id = a.assay_id
 WHERE a.kind = 'segments';
 COMMENT ON VIEW analytics.segment IS 'Copy-number segments. Positions are 1-based and closed.';
 
+-- The float32 at a byte of a tile, by IEEE 754; NULL for NaN. It is exact, and the planner inlines it.
+CREATE FUNCTION store.real_at(cells bytea, at integer) RETURNS real IMMUTABLE PARALLEL SAFE
+RETURN (
+    -- The significand. Its leading 1 is implied unless the exponent is 0.
+    ((get_byte(cells, at + 2) << 16) + (get_byte(cells, at + 1) << 8) + get_byte(cells, at)
+     | CASE WHEN get_byte(cells, at + 3) & 127 = 0 THEN 0 ELSE 1 << 23 END)
+    * 2::float8 ^ (greatest(1, ((get_byte(cells, at + 3) & 127) << 1) + (get_byte(cells, at + 2) >> 7)) - 150)
+    -- The sign, unless the exponent is all ones.
+    * CASE get_byte(cells, at + 3) WHEN 127 THEN CASE WHEN get_byte(cells, at + 2) < 128 THEN 1 END
+                                   WHEN 255 THEN CASE WHEN get_byte(cells, at + 2) < 128 THEN -1 END
+                                   ELSE 1 - (get_byte(cells, at + 3) >> 7) * 2 END
+)::real;
+
 -- A scalar subquery reads the one cell in place. A join would drag whole tiles through hash tables.
 CREATE VIEW store.shown_value AS
 SELECT s.dataset, s.sample_id, s.kind, a.unit, f.feature,
-       nullif((SELECT t.cells[f.place] FROM store.tile t WHERE t.assay_id = s.assay_id AND t.block = f.block), 'NaN') AS value
+       (SELECT store.real_at(t.cells, f.place) FROM store.tile t WHERE t.assay_id = s.assay_id AND t.block = f.block) AS value
 FROM store.shown_assay s
 JOIN store.assay a ON a.id = s.assay_id
 JOIN store.layout_feature f ON f.layout_id = a.layout_id

@@ -34,7 +34,8 @@ def add(
             reference.add_gene_sets(connection, collection, sets)
         for manifest in found.manifests:
             reference.add_probes(connection, manifest)
-            layouts.add_layout(connection.engine, manifest["probe_id"].unique().sort())
+            layout_id = layouts.add_layout(connection.engine, manifest["probe_id"].unique().sort())
+            layouts.index_layout(connection.engine, layout_id)
     added = {
         "panels": {name: len(genes) for name, genes in panels.items()},
         "gene_sets": {name: len(sets) for name, sets in found.gene_sets.items()},

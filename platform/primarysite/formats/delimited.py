@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 from primarysite.formats.files import InputFile
 from primarysite.formats.header import MISSING, Header, is_blank, is_comment
 
-BLOCK_BYTES = 16 * 2**20
+BLOCK_BYTES = 4 * 2**20
+# Each column of a block has a fixed cost, so wide tables take longer blocks.
+_COLUMNS_PER_BLOCK, _MOST_BLOCKS = 500, 8
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,9 @@ class Block:
 
 def blocks_below(header: Header, end_mark: bytes | None = None) -> Iterator[Block]:
     file, separator = header.head.file, header.separator
-    for line, data in file.blocks(BLOCK_BYTES):
+    for line, data in file.blocks(
+        BLOCK_BYTES * min(_MOST_BLOCKS, 1 + len(header.names) // _COLUMNS_PER_BLOCK)
+    ):
         if line <= header.line:
             *above, data = data.split(b"\n", header.line - line + 1)
             line += len(above)

@@ -113,7 +113,7 @@ class InputFile:
                 if total > most:
                     raise self.error(f"expands more than {MOST_EXPANSION:,}-fold, which no real table does.")
                 yield line, block
-                line += block.count(b"\n")
+                line += _count_lines(block)
 
     def _read_lines(self, stream: IO[bytes], size: int, line: int) -> bytes:
         pieces: list[bytes] = []
@@ -169,3 +169,11 @@ class InputFile:
 def plain_name(name: str) -> str:
     """Without folders or a compression suffix."""
     return _COMPRESSION_SUFFIX.sub("", PurePosixPath(name.replace("\\", "/")).name)
+
+
+def _count_lines(block: bytes) -> int:
+    if len(block) <= 2 * _HEAD_BYTES:
+        return block.count(b"\n")
+    import numpy as np  # Several times as fast and without the GIL, but not worth its import for a head.
+
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))

@@ -66,7 +66,9 @@ def _sorted(raw: NDArray[np.float32], axis: Axis, unit: str | None) -> NDArray[n
     """Of rows that repeat a feature, abundances add up and calls keep the first; the rest are averaged."""
     if axis.is_in_order:
         return raw
-    values = raw.take(axis.rows, axis=1)
+    values, rows = np.empty((len(raw), axis.size), np.float32), axis.rows.astype(np.intp)
+    for own, into in zip(raw, values, strict=True):
+        own.take(rows, out=into, mode="clip")  # The default mode copies twice.
     if not len(axis.extra_rows):
         return values
     repeated, group = np.unique(axis.extra_features, return_inverse=True)

@@ -13,31 +13,43 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+IN_MEMORY_BYTES = 512 * 2**20
+
 
 class Spool:
-    """An unnamed file, which leaves nothing behind if the process is killed."""
+    """Memory at first, then an unnamed file, which leaves nothing behind if the process is killed."""
 
     def __init__(self, folder: Path | None) -> None:
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        self._held: dict[int, memoryview] = {}
         self._size = 0
         self._lock = threading.Lock()
 
     def append(self, data: memoryview) -> int:
+        """`data` must not change afterwards. Returns where it is."""
+        rest = data.cast("B")
         with self._lock:
             offset = self._size
-            self._size += -(-data.nbytes // 64) * 64  # Arrow wants its buffers aligned.
-        rest = data.cast("B")
+            self._size += data.nbytes // 64 * 64 + 64  # Arrow wants its buffers aligned.
+        if offset + data.nbytes <= IN_MEMORY_BYTES:
+            self._held[offset] = rest.toreadonly()
+            return offset
         while rest:
             rest = rest[os.pwrite(self._file.fileno(), rest, offset + data.nbytes - len(rest)) :]
         return offset
 
-    def view(self, offset: int, size: int) -> memoryview:
-        """Mapped for as long as the view lives; only the pages that are touched are read."""
-        lead = offset % mmap.ALLOCATIONGRANULARITY
-        mapped = mmap.mmap(self._file.fileno(), lead + size, offset=offset - lead, access=mmap.ACCESS_READ)
-        return memoryview(mapped)[lead:]
+    def view(self, offset: int, size: int, skip: int = 0) -> memoryview:
+        """Of the file, only the pages that are touched are read, and only while the view lives."""
+        if offset in self._held:
+            return self._held[offset][skip : skip + size]
+        lead = (offset + skip) % mmap.ALLOCATIONGRANULARITY
+        start = offset + skip - lead
+        return memoryview(mmap.mmap(self._file.fileno(), lead + size, offset=start, access=mmap.ACCESS_READ))[
+            lead:
+        ]
 
     def close(self) -> None:
+        self._held.clear()
         self._file.close()
 
 
@@ -122,17 +134,18 @@ class MatrixSpool:
     def gather(self, numbers: Sequence[int]) -> NDArray[np.float32]:
         """The given samples, with features in the file's order."""
         if self._sample_offsets:
-            return np.concatenate([self._read(self._sample_offsets[n], 1, self._rows) for n in numbers])
+            return np.concatenate([self._read(self._sample_offsets[n], 0, 1, self._rows) for n in numbers])
         first, last = min(numbers), max(numbers)
         wanted = np.array(numbers) - first
         is_run = np.array_equal(wanted, np.arange(len(numbers)))
         values = np.empty((len(numbers), self._rows), np.float32)
         done = 0
         for offset, rows in self._blocks:
-            block = self._read(offset + 4 * rows * first, last - first + 1, rows)
+            block = self._read(offset, first, last - first + 1, rows)
             values[:, done : done + rows] = block if is_run else block[wanted]
             done += rows
         return values
 
-    def _read(self, offset: int, samples: int, rows: int) -> NDArray[np.float32]:
-        return np.frombuffer(self._spool.view(offset, 4 * samples * rows), np.float32).reshape(samples, rows)
+    def _read(self, offset: int, first: int, samples: int, rows: int) -> NDArray[np.float32]:
+        view = self._spool.view(offset, 4 * samples * rows, skip=4 * first * rows)
+        return np.frombuffer(view, np.float32).reshape(samples, rows)

@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -14,12 +15,12 @@ from primarysite.formats.intake import Intake
 from primarysite.genome.feature_lists import packed
 from primarysite.jobs.context import Context
 from primarysite.measurements import ROW_KINDS, VALUES_PER_BATCH, Assay, Kind
-from primarysite.parallel import ordered_map
+from primarysite.parallel import THREADS, ordered_map
 from primarysite.store import bulk, layouts, matrices, rows
 from primarysite.store.database import transaction
-from primarysite.store.tables import data, values
+from primarysite.store.tables import data
 
-Step = Callable[[], list[Assay]]
+Step = Callable[[], list[Assay] | None]
 
 
 def load(job: Context, intake: Intake) -> list[Assay]:
@@ -28,14 +29,23 @@ def load(job: Context, intake: Intake) -> list[Assay]:
         *(_derived_steps(job, intake) if job.parameters["derive_genes"] else []),
     ]
     stored: list[Assay] = []
-    for done, batch in enumerate(ordered_map(lambda step: step(), steps), 1):
-        stored += batch
-        job.progress("storing", done / len(steps))
+    # One thread more than cores, since each waits for the server half of the time.
+    pool = ThreadPoolExecutor(THREADS + 1)
+    try:
+        for done, batch in enumerate(pool.map(lambda step: step(), steps), 1):
+            stored += batch or []
+            job.progress("storing", done / len(steps))
+    finally:
+        pool.shutdown(cancel_futures=True)
     _analyze(job, stored)
     return stored
 
 
-def _read_steps(job: Context, intake: Intake) -> Iterator[Step]:
+def _index_steps(job: Context, layout_ids: dict[bytes, int]) -> list[Step]:
+    return [partial(layouts.index_layout, job.engine, layout_id) for layout_id in set(layout_ids.values())]
+
+
+def _read_steps(job: Context, intake: Intake) -> list[Step]:
     engine, dataset_id = job.engine, job.parameters["dataset_id"]
     batches = list(intake.batches())
     layout_ids = layouts.layouts_for(
@@ -49,7 +59,7 @@ def _read_steps(job: Context, intake: Intake) -> Iterator[Step]:
         placement = layouts.placement(engine, axis, layout_ids[axis.digest])
         return matrices.store_matrix(engine, dataset_id, batch, intake.values(batch), placement)
 
-    return (partial(store, batch) for batch in batches)
+    return [*_index_steps(job, layout_ids), *(partial(store, batch) for batch in batches)]
 
 
 @dataclass(frozen=True)
@@ -80,9 +90,9 @@ def _derived_steps(job: Context, intake: Intake) -> Iterator[Step]:
     for build, assays in by_build.items():
         symbols = pa.array(gene_copy_number.gene_symbols(build))
         genes = _Genes(symbols, len(symbols), hashlib.sha256(packed(symbols)).digest())
-        placement = layouts.placement(
-            job.engine, genes, layouts.layouts_for(job.engine, [genes])[genes.digest]
-        )
+        layout_ids = layouts.layouts_for(job.engine, [genes])
+        yield from _index_steps(job, layout_ids)
+        placement = layouts.placement(job.engine, genes, layout_ids[genes.digest])
         step = VALUES_PER_BATCH // genes.size
         for start in range(0, len(assays), step):
             yield partial(store, assays[start : start + step], placement, genes.size)
@@ -93,8 +103,6 @@ def _analyze(job: Context, stored: list[Assay]) -> None:
     for assay in stored:
         if assay.kind in ROW_KINDS:
             added[rows.TABLES[assay.kind]] += assay.size
-        else:
-            added[values.tile] += 1 + assay.size // values.TILE
 
     def analyze(table: FromClause) -> None:
         with transaction(job.engine) as connection:

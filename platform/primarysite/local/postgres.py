@@ -36,6 +36,7 @@ def start(settings: Settings, port: int, password: str) -> None:
         "work_mem": "64MB",
         "max_wal_size": "4GB",
         "wal_buffers": "64MB",
+        "wal_init_zero": "off",
         "random_page_cost": 1.1,
         "jit": "off",
         "log_parameter_max_length": 0,

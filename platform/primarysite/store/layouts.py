@@ -13,11 +13,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-from sqlalchemy import Engine, select
+from sqlalchemy import Engine, exists, select
 from sqlalchemy.dialects.postgresql import insert
 
 from primarysite.genome.feature_lists import packed, unpacked
-from primarysite.store import bulk
+from primarysite.store import bulk, names
 from primarysite.store.database import transaction
 from primarysite.store.tables.values import TILE, Layout, layout_feature
 
@@ -63,6 +63,7 @@ def features_of(engine: Engine, layout_id: int) -> pa.Array:
 
 
 def add_layout(engine: Engine, features: pa.Array) -> int:
+    """SQL sees its assays only after `index_layout`, which can run while they are being stored."""
     joined = packed(features)
     digest = hashlib.sha256(joined).digest()
     with transaction(engine) as connection:
@@ -71,21 +72,25 @@ def add_layout(engine: Engine, features: pa.Array) -> int:
             "size": len(features),
             "features": pa.compress(joined, "zstd", asbytes=True),
         }
-        layout_id = connection.scalar(
-            insert(Layout).values(values).on_conflict_do_nothing().returning(Layout.id)
-        )
-        if layout_id is None:
-            return int(connection.execute(select(Layout.id).where(Layout.digest == digest)).scalar_one())
+        connection.execute(insert(Layout).values(values).on_conflict_do_nothing())
+        return connection.execute(select(Layout.id).where(Layout.digest == digest)).scalar_one()
+
+
+def index_layout(engine: Engine, layout_id: int) -> None:
+    with transaction(engine) as connection:
+        names.lock(connection, Layout, layout_id)
+        if connection.scalar(select(exists().where(layout_feature.c.layout_id == layout_id))):
+            return
+        features = features_of(engine, layout_id)
         positions = np.arange(len(features), dtype=np.int32)
         columns = {
             "layout_id": np.full(len(features), layout_id, np.int32),
             "block": (positions // TILE).astype(np.int16),
-            "place": (positions % TILE + 1).astype(np.int16),
+            "place": (positions % TILE * 4).astype(np.int16),
             "feature": features,
         }
         bulk.copy_table(connection, layout_feature, pa.table(columns))
         bulk.analyze_if_grown(connection, layout_feature, len(features))
-    return int(layout_id)
 
 
 def _find(engine: Engine, own: Features) -> int | None:

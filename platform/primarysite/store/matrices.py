@@ -1,4 +1,7 @@
-"""Matrix assays as tiles: one `real[]` for each assay and block of its layout's features."""
+"""Matrix assays as tiles: one row for each assay and block of its layout's features.
+
+A tile is packed float32, not `real[]`, which the server would take apart and rebuild value by value.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,7 +11,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-from psycopg.types.string import ByteaBinaryLoader
 from sqlalchemy import Engine
 
 from primarysite.measurements import VALUES_PER_BATCH, Assay
@@ -18,11 +20,6 @@ from primarysite.store.assays import content_hash, register
 from primarysite.store.database import driver, transaction
 from primarysite.store.layouts import Placement, features_of
 from primarysite.store.tables.values import TILE, tile
-
-_REAL, _REAL_ARRAY = 700, 1021  # PostgreSQL's ids for these types.
-# An element of an array, in the binary format.
-_ELEMENT = np.dtype([("bytes", ">i4"), ("value", ">f4")])
-_ARRAY_HEADER_BYTES = 20
 
 
 def store_matrix(
@@ -46,15 +43,19 @@ def store_matrix(
 
 
 def _rows_of_width(width: int, shape: tuple[int, int]) -> NDArray[np.void]:
-    """Rows of the tile table in the binary format, with all filled in but ids and values."""
-    fixed = {"fields": 3, "id_bytes": 4, "assay_id": 0, "block_bytes": 4, "block": 0}
-    array = {"array_bytes": _ARRAY_HEADER_BYTES + 8 * width, "dimensions": 1, "has_nulls": 0, "type": _REAL}
-    header = fixed | array | {"length": width, "first": 1}
+    """Rows of the tile table in COPY's binary format, with all filled in but ids and values."""
+    header = {
+        "fields": 3,
+        "id_bytes": 4,
+        "assay_id": 0,
+        "block_bytes": 4,
+        "block": 0,
+        "cell_bytes": 4 * width,
+    }
     fields = [(name, ">i2" if name == "fields" else ">i4") for name in header]
-    rows = np.empty(shape, np.dtype([*fields, ("elements", _ELEMENT, width)]))
+    rows = np.empty(shape, np.dtype([*fields, ("cells", "<f4", (width,))]))
     for name, value in header.items():
         rows[name] = value
-    rows["elements"]["bytes"] = 4
     return rows
 
 
@@ -70,10 +71,10 @@ def _encoded(ids: Sequence[int], values: NDArray[np.float32]) -> Iterator[bytes 
         own = values[start : start + step]
         for first, buffer in buffers:
             rows = buffer[: len(own)]
-            shape = rows["elements"].shape
+            shape = rows["cells"].shape
             rows["assay_id"] = np.array(ids[start : start + step])[:, None]
             rows["block"] = first + np.arange(shape[1])
-            rows["elements"]["value"] = own[:, first * TILE :][:, : shape[1] * shape[2]].reshape(shape)
+            rows["cells"] = own[:, first * TILE :][:, : shape[1] * shape[2]].reshape(shape)
             yield rows.reshape(-1).view(np.uint8).data
     yield b"\xff\xff"
 
@@ -111,7 +112,7 @@ def read_matrix(engine: Engine, assays: Sequence[Assay], features: Sequence[str]
             positions < 0, -1, np.searchsorted(blocks, positions // TILE) * TILE + positions % TILE
         )
         columns = slice(len(landing)) if np.array_equal(landing, np.arange(len(landing))) else landing
-        step = max(1, VALUES_PER_BATCH // 2 // (len(blocks) * TILE + 1))
+        step = max(1, VALUES_PER_BATCH // 4 // (len(blocks) * TILE + 1))
 
         def fill(batch: list[int], blocks: Any = blocks, columns: Any = columns) -> None:
             matrix[batch] = _read_blocks(engine, [assays[row].id or 0 for row in batch], blocks.tolist())[
@@ -127,11 +128,9 @@ def _read_blocks(engine: Engine, ids: list[int], blocks: list[int]) -> NDArray[n
     row_of = {assay_id: row for row, assay_id in enumerate(ids)}
     start_of = {block: place * TILE for place, block in enumerate(blocks)}
     with transaction(engine) as connection:
-        cursor = driver(connection).cursor(binary=True)
-        # The arrays are taken as they come over the wire.
-        cursor.adapters.register_loader(_REAL_ARRAY, ByteaBinaryLoader)
         query = "SELECT * FROM store.tile WHERE assay_id = ANY(%b::int[]) AND block = ANY(%b::int[])"
-        for assay_id, block, data in cursor.execute(query, [ids, blocks], prepare=False):
-            elements = np.frombuffer(data, _ELEMENT, offset=_ARRAY_HEADER_BYTES)
-            values[row_of[assay_id], start_of[block] :][: len(elements)] = elements["value"]
+        tiles = driver(connection).execute(query, [ids, blocks], prepare=False, binary=True)
+        for assay_id, block, data in tiles:
+            start = start_of[block]
+            values[row_of[assay_id], start : start + len(data) // 4] = np.frombuffer(data, "<f4")
     return values

@@ -3,13 +3,12 @@
 Fixed-width columns come first, so that rows need no padding.
 """
 
-from sqlalchemy import REAL, CheckConstraint, Column, Double, Index, Integer, SmallInteger, Table, Text
-from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy import CheckConstraint, Column, Double, Index, Integer, LargeBinary, SmallInteger, Table, Text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from primarysite.store.tables.base import Base, Id
 
-TILE = 2025
+TILE = 2030
 """The values that fill a page of 8 kB. Stored tiles fix this number."""
 
 
@@ -69,7 +68,7 @@ layout_feature = Table(
     Base.metadata,
     Column("layout_id", Integer, primary_key=True),
     Column("block", SmallInteger, nullable=False),
-    Column("place", SmallInteger, nullable=False, comment="In the tile's array, from 1."),
+    Column("place", SmallInteger, nullable=False, comment="Its first byte in the tile."),
     Column("feature", Text(collation="C"), primary_key=True),
     comment="Where a layout keeps each feature.",
 )
@@ -79,6 +78,8 @@ tile = Table(
     Base.metadata,
     Column("assay_id", Integer, primary_key=True),
     Column("block", Integer, primary_key=True),
-    Column("cells", ARRAY(REAL), nullable=False, comment="Missing is NaN: one NULL would overflow the page."),
+    Column(
+        "cells", LargeBinary, nullable=False, comment="Little-endian float32; missing is NaN. See real_at()."
+    ),
     comment="The values of matrix assays. Views reach a tile only through an assay that the reader may see.",
 )
