@@ -9,7 +9,7 @@ from sqlalchemy.exc import OperationalError
 from primarysite.errors import NotFoundError, PrimarysiteError
 from primarysite.settings import Settings, load_settings
 from primarysite.store.database import engine_for, is_passing
-from primarysite_api.routes import router
+from primarysite_api import classify, routes
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
@@ -22,7 +22,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         redoc_url=None,
     )
     app.state.engine = engine_for((settings or load_settings()).database())
-    app.include_router(router)
+    app.include_router(routes.router)
+    app.include_router(classify.router)
     app.add_exception_handler(PrimarysiteError, _refuse)
     app.add_exception_handler(OperationalError, _refuse)
 

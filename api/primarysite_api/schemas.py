@@ -5,6 +5,8 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from primarysite.measurements import Kind
+
 Item = TypeVar("Item")
 Text = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
 Number = Annotated[int, Field(ge=1, lt=2**31)]
@@ -63,6 +65,22 @@ class JobFilter(Paging):
     id: Number | None = None
     kind: Text | None = None
     state: JobState | None = None
+
+
+class ClassifyOptions(BaseModel):
+    """As the options of `primarysite classify`."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    model: Text | None = Field(default=None, description="A stored model; by default the starter model.")
+    kind: Kind | None = None
+    build: Text | None = None
+    unit: Text | None = None
+    panel: Text | None = None
+    sex: Text | None = None
+    sample: Text | None = None
+    types: list[Text] = Field(default=[], description="The only types that are possible.")
+    prior: list[Text] = Field(default=[], description="Such as LUAD=3.")
 
 
 class Page(BaseModel, Generic[Item]):
@@ -146,6 +164,36 @@ class Prediction(BaseModel):
     organ_probability: float | None
     prior: dict[str, float] | None
     created_at: datetime
+
+
+class Evidence(BaseModel):
+    kind: str
+    finding: str
+    weight: float = Field(description="Log odds for the call; negative is against it.")
+
+
+class Vote(BaseModel):
+    cancer_type: str
+    probability: float
+
+
+class Organ(BaseModel):
+    name: str
+    probability: float
+
+
+class Call(BaseModel):
+    sample_id: str
+    cancer_type: str | None
+    status: Status
+    reason: str | None
+    probabilities: dict[str, float]
+    prediction_set: list[str]
+    inputs: list[str]
+    warnings: list[str]
+    evidence: list[Evidence]
+    votes: dict[str, Vote]
+    organ: Organ | None
 
 
 class Release(BaseModel):

@@ -1,5 +1,6 @@
 """The words that all layers share: kinds, assays, samples, and where their values come from."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,10 +16,15 @@ if TYPE_CHECKING:
 
 ROWS_PER_BATCH = 150_000
 VALUES_PER_BATCH = 4_000_000
+USABLE_ID = "1 to 200 characters, none of them a control code"
 NORMAL_LABEL = "NORMAL"
 
 Progress = Callable[[str, float], None]
 """Told the current stage, and the fraction of it that is done."""
+
+
+def is_usable_id(name: str) -> bool:
+    return bool(re.fullmatch(r"[^\x00-\x1f\x7f-\x9f\ud800-\udfff]{1,200}", name) and name.strip())
 
 
 def no_progress(stage: str, fraction: float) -> None:

@@ -1,4 +1,4 @@
-"""Phrases that messages share."""
+"""Lists and names as people read and type them."""
 
 from collections.abc import Iterable
 
@@ -17,3 +17,10 @@ def some(names: Iterable[object], most: int = 5) -> str:
 def quoted(value: object, longest: int = 60) -> str:
     text = str(value)
     return repr(text if len(text) <= longest else text[:longest] + "...")
+
+
+def listed(values: Iterable[str] | None) -> list[str]:
+    """An option given several times, with commas, or both."""
+    return list(
+        dict.fromkeys(name.strip() for value in values or [] for name in value.split(",") if name.strip())
+    )

@@ -95,3 +95,23 @@ def test_a_token_does_not_see_a_restricted_dataset(api, engine, ingest, name):
     with engine.begin() as connection:
         connection.exec_driver_sql(f"UPDATE store.dataset SET restricted = true WHERE name = '{name}'")
     assert list(every_item(api, "samples", dataset=name)) == []
+
+
+def test_classify_answers_as_the_command_does(api, bundle, simulated):
+    files = [("files", (path.name, path.read_bytes())) for path in simulated.iterdir()]
+    answer = api.post("/v1/classify", params={"model": "sim"}, files=files)
+    assert answer.json() == run("classify", simulated, "--model", bundle)
+
+
+def test_classify_refuses_bad_requests(api):
+    def post(text=b"", **options):
+        return api.post(
+            "/v1/classify", **{"params": {"model": "sim"}, "files": {"files": ("t.maf", text)}} | options
+        )
+
+    assert post().json() == {"detail": "t.maf, line 1: is empty."}
+    assert post(headers={"Authorization": "Bearer wrong"}).status_code == 401
+    assert post(params={"model": "none"}).status_code == 404
+    assert post(data={"sex": "female"}).status_code == 400  # An option in the body would be ignored.
+    assert post(files=None, json={}).status_code == 400
+    assert post(files=None, content=iter([b"x"])).status_code == 411

@@ -35,6 +35,9 @@ SAVED = {
     "decimal commas": BETAS.to_csv(sep=";", decimal=","),
     "title and empty rows": "Betas of March\t\t\n\n" + TEXT.replace("\n", "\r\n\t\t\r\n\r\n"),
     "commented header": "#" + TEXT,
+    "ids last": BETAS.assign(probe=BETAS.index).to_csv(index=False),
+    "ids last, samples in rows": BETAS.T.assign(sample=["007", "B"]).to_csv(index=False),
+    "a total": TEXT + "Total\t1\t1\n",
     "padded": TEXT.replace("\t", " \t "),
     "annotated": BETAS.assign(Gene="RBL2", MAPINFO=5).to_csv(),
     "parquet": parquet(BETAS),
@@ -263,3 +266,12 @@ def test_idat_is_refused_with_what_to_run(folder_of):
 
 def test_a_row_of_values_is_never_taken_for_the_header(read_texts):
     assert read_texts({"m.tsv": TEXT.partition("\n")[2]}).assays == []
+
+
+@pytest.mark.parametrize("mark", ",.")
+def test_thousands_separators_are_not_taken_for_decimals(read_texts, mark):
+    rows = [f"cg0{n} 7{mark}977 {n}00" for n in range(1, 5)]
+    assert (
+        "thousands separator"
+        in read_texts({"x.tsv": tsv("ID S.Methylated S.Unmethylated", *rows)}).problems[0]
+    )

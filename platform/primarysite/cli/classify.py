@@ -8,6 +8,7 @@ import typer
 
 from primarysite.cli import common, output, results
 from primarysite.cli.output import AsJson
+from primarysite.models.prior import parse_prior
 
 
 def classify(
@@ -32,7 +33,7 @@ def classify(
     files = files_under(paths)
     with common.progress_bar() as progress:
         calls, report = classify_files(
-            Bundle.read(model), files, options, common.prior(types, weights), progress
+            Bundle.read(model), files, options, parse_prior(types, weights), progress
         )
     results.reading(report, output.note)
     output.show(calls, as_json, _print_calls)

@@ -7,6 +7,7 @@ import typer
 from primarysite.cli import common, output, results
 from primarysite.cli.output import AsJson
 from primarysite.measurements import Kind
+from primarysite.wording import listed
 
 app = typer.Typer(name="cohort", help="Saved selections of samples, with frozen snapshots.")
 
@@ -41,16 +42,16 @@ def create(
     from primarysite.jobs.selection import Selection
 
     try:
-        kinds = sorted({Kind(kind.lower()) for kind in common.listed(require)})
+        kinds = sorted({Kind(kind.lower()) for kind in listed(require)})
     except ValueError:
         raise typer.BadParameter(f"The kinds are {', '.join(Kind)}.", param_hint="--require") from None
-    if not common.listed(dataset):
+    if not listed(dataset):
         raise typer.BadParameter("Name a dataset.", param_hint="--dataset")
     selection = Selection(
-        datasets=common.listed(dataset),
+        datasets=listed(dataset),
         require=kinds,
-        types=sorted(common.listed(types)),
-        sample_types=sorted(map(sample_type, common.listed(sample_types))),
+        types=sorted(listed(types)),
+        sample_types=sorted(map(sample_type, listed(sample_types))),
         largest=largest,
         min_per_type=min_per_type,
         normals=normals,

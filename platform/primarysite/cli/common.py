@@ -14,10 +14,7 @@ import typer
 from primarysite.cli import output, results
 from primarysite.errors import PrimarysiteError
 from primarysite.formats.options import ReadOptions
-from primarysite.genome.builds import build_named
 from primarysite.measurements import Kind, Progress
-from primarysite.models.prior import parse_prior
-from primarysite.units import UNITS, unit_named
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -52,20 +49,7 @@ def read_options(
     sex: str | None,
     sample: str | None,
 ) -> ReadOptions:
-    from primarysite.formats import sheet_values
-
-    if build is not None and not build_named(build):
-        raise typer.BadParameter("Use hg19 or hg38.", param_hint="--build")
-    if sample is not None and not (sample.strip() and sample.isprintable() and len(sample) <= 200):
-        raise typer.BadParameter("Use 1 to 200 printable characters.", param_hint="--sample")
-    try:
-        sex = sex and sheet_values.parsed("sex", sex)
-    except ValueError:
-        raise typer.BadParameter("Use female or male.", param_hint="--sex") from None
-    if unit is not None and not unit_named(unit):
-        known = ", ".join(dict.fromkeys(name for names in UNITS.values() for name in names))
-        raise typer.BadParameter(f"Use one of {known}, or such as 'log2(tpm+1)'.", param_hint="--unit")
-    options = ReadOptions(kind, build and build_named(build), unit, panel, sex, sample and sample.strip())
+    options = ReadOptions.parse(kind, build, unit, panel, sex, sample)
     if panel and (Path(panel).is_file() or re.search(r"/|\.(txt|bed|tsv|csv)$", panel.removeprefix("WXS/"))):
         return _with_panel_file(options, Path(panel))
     return options
@@ -81,17 +65,6 @@ def _with_panel_file(options: ReadOptions, path: Path) -> ReadOptions:
     results.reading(found.report, output.note)
     ((name, genes),) = found.panels.items()
     return replace(options, panel=name, panel_genes=sorted(genes))
-
-
-def listed(values: Sequence[str] | None) -> list[str]:
-    """An option given several times, with commas, or both."""
-    return list(
-        dict.fromkeys(name.strip() for value in values or [] for name in value.split(",") if name.strip())
-    )
-
-
-def prior(types: Sequence[str] | None, weights: Sequence[str] | None) -> dict[str, float]:
-    return parse_prior(listed(types), listed(weights))
 
 
 def client() -> "Client":

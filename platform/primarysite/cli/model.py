@@ -7,6 +7,7 @@ import typer
 
 from primarysite.cli import common, output, results
 from primarysite.cli.output import AsJson
+from primarysite.models.prior import parse_prior
 from primarysite.recipes import RECIPES
 
 app = typer.Typer(name="model", help="Model versions.")
@@ -72,7 +73,7 @@ def predict(
     jobs = common.client()
     common.follow(
         jobs,
-        jobs.predict(model, dataset, cohort, common.prior(types, weights)),
+        jobs.predict(model, dataset, cohort, parse_prior(types, weights)),
         wait,
         as_json,
         results.predict,

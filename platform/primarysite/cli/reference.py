@@ -6,6 +6,7 @@ import typer
 
 from primarysite.cli import common, output, results
 from primarysite.cli.output import AsJson
+from primarysite.formats.options import ReadOptions
 from primarysite.wording import count
 
 app = typer.Typer(name="reference", help="Probe manifests, gene panels and gene sets.")
@@ -24,7 +25,7 @@ def add(
     from primarysite.formats.references import read_references
     from primarysite.store import layouts, reference
 
-    found = read_references(files_under(paths), common.read_options(None, build, None, None, None, None))
+    found = read_references(files_under(paths), ReadOptions.parse(build=build))
     if panel and len(found.panels) != 1:
         raise typer.BadParameter(f"The input has {count(len(found.panels), 'panel')}.", param_hint="--panel")
     panels = {panel.upper() if panel else name: genes for name, genes in found.panels.items()}

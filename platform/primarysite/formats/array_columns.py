@@ -32,7 +32,7 @@ def array_plan(header: Header, name_column: int, family: str | None) -> Plan | N
     last: str | None = None
     for column, title in enumerate(header.names):
         match = _TITLE.fullmatch(title)
-        if column <= name_column or not title:
+        if column == name_column or not title:
             continue
         # A bare "Detection Pval" belongs to the sample before it.
         last = (match["sample"] or last) if match else title

@@ -25,8 +25,10 @@ _PATTERNS = {
     Kind.SBS96: re.compile(r"(?i)^[ACGT]\[[CT]>[ACGT]\][ACGT]$"),
     TRANSCRIPTS: re.compile(r"(?i)^(ENST\d{11}|[NX][MR]_\d+|uc\d{3}[a-z]{3})"),
 }
-# Tallies of reads that belong to no gene, GEO's end mark, and the empty second copies of genes on X and Y.
-NOT_A_FEATURE = r"^(__|N_(unmapped|multimapping|noFeature|ambiguous)$|!|ENSGR)|_PAR_Y$"
+# Tallies of reads in no gene, GEO's end mark, the empty second copies of genes on X and Y, and totals.
+NOT_A_FEATURE = (
+    r"^(__|N_(unmapped|multimapping|noFeature|ambiguous)$|!|ENSGR)|_PAR_Y$|(?i:^(totals?|sum|mean|average)$)"
+)
 
 
 def family_of(names: Sequence[str], genes: Genes, numbers_are_genes: bool = False) -> str | None:
@@ -128,6 +130,11 @@ def axes_of(ids: pa.Table, kind: Kind, genes: Genes, transcripts: Mapping[str, s
         names = pc.replace_substring_regex(names, "^HSA-", "hsa-")
     else:
         names = _symbols(ids.set_column(0, "name", names), is_skipped.to_pylist(), genes, transcripts, axes)
+    if kind in _PATTERNS:
+        is_odd = pc.invert(pc.match_substring_regex(names, _PATTERNS[kind].pattern))
+        axes.named[f"Kept as written, though unlike the usual names for {kind}"] = names.filter(
+            is_odd
+        ).to_pylist()
     axes.skipped = names.null_count
     by_kind = {kind: names}
     if kind in (Kind.MRNA, Kind.LNCRNA):

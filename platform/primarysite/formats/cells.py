@@ -17,7 +17,6 @@ from primarysite.parallel import ordered_map
 from primarysite.wording import quoted
 
 Mask = NDArray[np.bool_]
-LONGEST_NAME = 200
 
 
 def mask(condition: pa.Array | Mask) -> Mask:

@@ -12,10 +12,16 @@ from numpy.typing import NDArray
 
 from primarysite.formats.files import InputFile
 from primarysite.formats.header import MISSING, Header, is_blank, is_comment
+from primarysite.wording import count
 
 BLOCK_BYTES = 4 * 2**20
 # Each column of a block has a fixed cost, so wide tables take longer blocks.
 _COLUMNS_PER_BLOCK, _MOST_BLOCKS = 500, 8
+
+
+def ragged_cause(fields: int, width: int) -> str:
+    advice = " The file may be truncated." if fields < width else ""
+    return f"has {count(fields, 'field')}, but the header has {width:,}.{advice}"
 
 
 @dataclass(frozen=True)
@@ -35,9 +41,7 @@ class Block:
         def handle(row: Any) -> str:
             passed_over.append(row.number - 1)
             if not is_blank(row.text) and not is_comment(row.text):
-                advice = " The file may be truncated." if row.actual_columns < self.width else ""
-                cause = f"has {row.actual_columns} fields, but the header has {self.width}.{advice}"
-                on_ragged(self.first_line + row.number - 1, cause)
+                on_ragged(self.first_line + row.number - 1, ragged_cause(row.actual_columns, self.width))
             return "skip"
 
         self._check_text()

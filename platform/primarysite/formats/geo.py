@@ -1,5 +1,6 @@
 """GEO series matrices: the samples' characteristics, then perhaps a table of values."""
 
+import re
 from collections import Counter, defaultdict
 from contextlib import suppress
 
@@ -35,11 +36,12 @@ def read(contents: Contents) -> None:
     fields: dict[str, list[list[str]]] = defaultdict(list)
     line = 0
     for line, text in contents.file.lines():  # noqa: B007
-        name, *cells = split(text, "\t") or [""]
-        if name == _BEGIN:
+        separator = next(iter(re.findall(r"[\t,;]", text[:100])), "\t")
+        name, *cells = split(text, separator) or [""]
+        if name.lower() == _BEGIN:
             break
-        if name.startswith("!Sample_"):
-            fields[name.removeprefix("!Sample_")].append(cells)
+        if name.lower().startswith("!sample_"):
+            fields[name.lower().removeprefix("!sample_")].append(cells)
     else:
         raise contents.file.error(f"ends without {_BEGIN}, so it is truncated.", line)
     if not fields["geo_accession"]:

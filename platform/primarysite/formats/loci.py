@@ -6,9 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from primarysite.formats.cells import LONGEST_NAME, Cells, map_distinct, mask
+from primarysite.formats.cells import Cells, map_distinct, mask
 from primarysite.genome.arms import LENGTHS, positions_in
 from primarysite.genome.builds import BUILDS, CHROMOSOMES, build_named, chromosome_named, is_other_contig
+from primarysite.measurements import USABLE_ID, is_usable_id
 
 _OTHER_CONTIG = "other"
 
@@ -24,8 +25,9 @@ def sample_ids(cells: Cells) -> pa.Array:
     if "sample" not in cells:
         return cells["sample"].fill_null("")
     cells.require("sample")
-    too_long = pc.greater(pc.binary_length(cells["sample"]), LONGEST_NAME)
-    cells.reject_cells("sample", too_long, f"is longer than {LONGEST_NAME} characters")
+    unfit = [name for name in cells["sample"].unique().drop_null().to_pylist() if not is_usable_id(name)]
+    if unfit:
+        cells.reject_cells("sample", pc.is_in(cells["sample"], pa.array(unfit)), f"is not {USABLE_ID}")
     return cells["sample"]
 
 

@@ -12,7 +12,8 @@ from primarysite.formats.contents import Contents, Part
 from primarysite.formats.matrix_values import Plan, ValueReader
 from primarysite.formats.platforms import platform_in, platform_of_size
 from primarysite.formats.scale import Scale, extremes, scale_of
-from primarysite.measurements import Kind
+from primarysite.measurements import USABLE_ID, Kind, is_usable_id
+from primarysite.wording import quoted
 
 
 def read_matrix(contents: Contents, plan: Plan) -> None:
@@ -38,6 +39,8 @@ def read_matrix(contents: Contents, plan: Plan) -> None:
         ids, samples = pa.concat_tables(piece.ids for piece in pieces), plan.samples
         has_values = np.any([piece.has_values for piece in pieces], axis=0)
         contents.matrix.set_blocks([(piece.offset, len(piece.ids)) for piece in pieces])
+    if unfit := [name for name in samples if name is not None and not is_usable_id(name)]:
+        raise contents.file.error(f"has the sample id {quoted(unfit[0])}, which is not {USABLE_ID}.")
     if not has_values.any():
         raise contents.file.error("has no values: every cell is missing.")
     if not plan.unit and (doubt := scale.doubt(smallest, largest, len(ids), is_whole)):

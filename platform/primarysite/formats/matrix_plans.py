@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from primarysite.formats import sheet
 from primarysite.formats.array_columns import array_plan
 from primarysite.formats.axis import GENES, NOT_A_FEATURE, family_of
-from primarysite.formats.cells import LONGEST_NAME
 from primarysite.formats.contents import Contents
 from primarysite.formats.header import MISSING, Header, is_comment, key, split
 from primarysite.formats.matrix import read_matrix
@@ -38,36 +37,67 @@ def _is_words(header: Header, column: int) -> bool:
     return bool(cells) and not any(map(is_number, cells))
 
 
-def _value_columns(header: Header, first: int, skipped: frozenset[str]) -> list[int]:
-    width = len(header.names)
-    edges = {*range(min(_EDGE, width)), *range(max(0, width - _EDGE), width)}
-    others = {column for column in edges if key(header.names[column]) in skipped or _is_words(header, column)}
-    # A spreadsheet may add empty columns.
-    return [column for column in range(first + 1, width) if column not in others and header.names[column]]
+def _edges(header: Header) -> list[int]:
+    columns = range(len(header.names))
+    return sorted({*columns[:_EDGE], *columns[-_EDGE:]})
 
 
-def _name_column(header: Header) -> int:
-    """pandas and R write row numbers under an empty title."""
-    numbers = [row[0] for row in header.rows if row]
-    is_numbering = not header.names[0] and all(number.isdecimal() and int(number) < 100 for number in numbers)
-    return int(is_numbering and len(header.names) > 2 and _is_words(header, 1))
+def _value_columns(header: Header, name_column: int, skipped: frozenset[str]) -> list[int]:
+    others = {
+        column
+        for column in _edges(header)
+        if key(header.names[column]) in skipped or _is_words(header, column)
+    }
+    # A spreadsheet may add empty columns, and pandas and R number the rows under an empty title.
+    return [
+        column
+        for column, name in enumerate(header.names)
+        if name and column != name_column and column not in others
+    ]
+
+
+def _name_column(contents: Contents, header: Header) -> int | None:
+    """The first column, unless that holds row numbers or values."""
+    cells = [row[0] for row in header.rows if row and row[0] not in MISSING]
+    if _is_words(header, 0) or not all(map(is_number, cells)):
+        return 0
+    words = [
+        column
+        for column in _edges(header)
+        if any(_is_title(cell) for row in header.rows for cell in row[column : column + 1])
+    ]
+    are_whole = all(map(str.isdecimal, cells))
+    is_numbering = (
+        not header.names[0] and cells == [str(int(cells[0]) + n) for n in range(len(cells))]
+        if cells and are_whole
+        else False
+    )
+    if features := [column for column in words if family_of(names_below(header, column), contents.genes)]:
+        return features[0]
+    if (is_numbering and words[:1] == [1]) or not are_whole or _is_feature(contents, header.names[0]):
+        return words[0] if words else None
+    return 0
 
 
 def names_below(header: Header, column: int) -> list[str]:
     """From all of the head, where `header.rows` may be only a few."""
-    below = (text[:1000] for number, text in header.head.lines if number > header.line)
+    below = (
+        text[:1000] if column < _EDGE else text for number, text in header.head.lines if number > header.line
+    )
     rows = (split(text, header.separator) for text in below)
     return [row[column] for row in rows if len(row) > column and row[column] not in MISSING]
 
 
 def _features_in_rows(contents: Contents, header: Header, is_expected: bool) -> Plan | None:
-    first = _name_column(header)
+    if (first := _name_column(contents, header)) is None:
+        return None
     title = key(header.names[first])
     if not header.rows or sheet.is_surely_header(header) or title in ("sampleid", "patientid"):
         return None
     numbers_are_genes = title in (*_ENTREZ, "geneid", "gene")
     family = family_of(names_below(header, first), contents.genes, numbers_are_genes)
-    if _is_feature(contents, header.names[first]) and all(map(is_number, header.names[first + 1 :][-3:])):
+    titles = [name for column, name in enumerate(header.names[: first + 4]) if column != first][-3:]
+    if _is_feature(contents, header.names[first]) and all(is_number(own) or own in MISSING for own in titles):
         return None  # A row of values, under no header or a commented one.
     if (
         any(abs(len(row) - len(header.names)) > 1 for row in header.rows[:1])
@@ -115,7 +145,8 @@ def _without_paths(header: Header, columns: Sequence[int]) -> list[str | None]:
 
 
 def _samples_in_rows(contents: Contents, header: Header) -> Plan | None:
-    first = _name_column(header)
+    if (first := _name_column(contents, header)) is None:
+        return None
     values = _value_columns(header, first, frozenset(" ".join(sheet.COLUMNS.values()).split()))
     fewest = 50 if sheet.is_surely_header(header) else 2
     if not header.rows or len(values) < fewest:
@@ -179,9 +210,6 @@ def read(contents: Contents) -> None:
     contents.name(
         "Columns not read", [name for column, name in enumerate(names) if name and column not in used]
     )
-    if any(sample and (len(sample) > LONGEST_NAME or not sample.isprintable()) for sample in plan.samples):
-        fault = f"has a sample id that is not up to {LONGEST_NAME} printable characters."
-        raise contents.file.error(fault, plan.header.line)
     untitled = [column for column, name in enumerate(names) if not name and column > plan.ids["name"]]
     if any(column < len(row) and row[column] for row in plan.header.rows for column in untitled):
         raise contents.file.error(f"has no title for column {untitled[0] + 1}.", plan.header.line)

@@ -12,18 +12,20 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from primarysite.formats import numbers, parquet
-from primarysite.formats.cells import LONGEST_NAME, trimmed
+from primarysite.formats.cells import trimmed
 from primarysite.formats.contents import Contents
-from primarysite.formats.delimited import Block, blocks_below
-from primarysite.formats.header import Header, is_blank, is_comment, split
+from primarysite.formats.delimited import Block, blocks_below, ragged_cause
+from primarysite.formats.header import MISSING, Header, is_blank, is_comment, split
 from primarysite.formats.scale import Scale, Values, extremes
 from primarysite.measurements import Kind
 from primarysite.parallel import ordered_map
+from primarysite.units import Unit
 from primarysite.wording import quoted
 
 DETECTION_P = 0.01
 # Illumina's offset, which keeps dim probes away from 0 and 1.
 _BETA_OFFSET = 100
+_LONGEST_NAME = 1000
 _AMBIGUOUS_COMMA = r"^-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$"
 _DECIMAL_COMMA = re.compile(r"-?(0,\d+|\d+,(\d{1,2}|\d{4,})|\d{4,},\d+)([eE][-+]?\d+)?")
 
@@ -60,6 +62,13 @@ class Piece(NamedTuple):
     has_values: NDArray[np.bool_]
 
 
+def _may_group_by_points(cells: list[str]) -> bool:
+    """Fractional counts have other numbers of decimals too, or a decimal point in every value."""
+    known = [cell for cell in cells if cell not in MISSING and cell != "0"]
+    grouped = sum("." in cell for cell in known)
+    return 2 < grouped < len(known) and all(re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})*", cell) for cell in known)
+
+
 class ValueReader:
     def __init__(self, contents: Contents, plan: Plan, scale: Scale) -> None:
         self.contents, self.plan, self.scale = contents, plan, scale
@@ -67,8 +76,17 @@ class ValueReader:
         self.number = (
             pa.float64() if scale.is_converted or len(self.columns) > len(plan.values) else pa.float32()
         )
-        cells = (cell for row in plan.header.rows for cell in row[:50])
-        self.has_decimal_commas = scale.kind == Kind.METHYLATION or any(map(_DECIMAL_COMMA.fullmatch, cells))
+        cells = [
+            row[column]
+            for row in plan.header.rows
+            for column in plan.values[:50] + plan.unmethylated[:50]
+            if column < len(row)
+        ]
+        is_small = scale.kind == Kind.METHYLATION and not plan.unmethylated
+        self.has_decimal_commas = is_small or any(map(_DECIMAL_COMMA.fullmatch, cells))
+        if (scale.unit == Unit("counts") or plan.unmethylated) and _may_group_by_points(cells):
+            cause = "has numbers such as 1.234, which may have thousands separators. Save them without any."
+            raise contents.file.error(cause, plan.header.line + 1)
         self._is_plain = True
 
     def by_feature(self) -> list[Piece]:
@@ -162,7 +180,7 @@ class ValueReader:
         else:
             cells = pc.utf8_trim(pc.split_pattern(pa.array([text]), header.separator).flatten(), '"')
         if len(cells) != len(header.names):
-            self.contents.problem(line, f"has {len(cells)} fields, but the header has {len(header.names)}.")
+            self.contents.problem(line, ragged_cause(len(cells), len(header.names)))
             return None
 
         def place(_: int, feature: int) -> tuple[int, str]:
@@ -180,10 +198,10 @@ class ValueReader:
         return pa.array(self.columns)
 
     def _check_names(self, names: pa.Array, lines: NDArray[np.int64]) -> None:
-        if (pc.max(pc.binary_length(names)).as_py() or 0) > 5 * LONGEST_NAME:
-            too_long = np.flatnonzero(pc.greater(pc.binary_length(names), 5 * LONGEST_NAME).fill_null(False))
+        if (pc.max(pc.binary_length(names)).as_py() or 0) > _LONGEST_NAME:
+            too_long = np.flatnonzero(pc.greater(pc.binary_length(names), _LONGEST_NAME).fill_null(False))
             self.contents.reject(
-                lines[too_long], lambda _: f"has a name of more than {5 * LONGEST_NAME} characters."
+                lines[too_long], lambda _: f"has a name of more than {_LONGEST_NAME} characters."
             )
 
     def _parsed(self, text: pa.Array, shape: tuple[int, int], place: Place) -> Values:
@@ -225,6 +243,7 @@ class ValueReader:
             methylated, unmethylated = np.maximum(betas, 0), np.maximum(values[count : 2 * count], 0)
             with np.errstate(invalid="ignore"):
                 betas = methylated / (methylated + unmethylated + _BETA_OFFSET)
+            betas[np.isinf(methylated) | np.isinf(unmethylated)] = np.inf  # To be refused.
         if self.plan.detection:
             undetected = (values[-count:] > DETECTION_P) & ~np.isnan(betas)
             self.contents.tally(

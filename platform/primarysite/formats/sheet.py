@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 
 from primarysite.formats import sheet_values
-from primarysite.formats.cells import LONGEST_NAME
 from primarysite.formats.contents import Contents, Hint, Reference
+from primarysite.formats.delimited import ragged_cause
 from primarysite.formats.header import MISSING, Header, is_blank, is_comment, key
 from primarysite.genome.barcodes import SAMPLE_TYPES, barcode, sample_and_aliquot
 from primarysite.genome.facts import NOT_TUMOURS, TCGA_TYPES, Stated
 from primarysite.genome.oncotree import type_of_oncotree
+from primarysite.measurements import USABLE_ID, is_usable_id
 from primarysite.wording import quoted
 
 COLUMNS = {
@@ -96,17 +97,15 @@ def rows_below(contents: Contents, header: Header) -> Iterator[tuple[int, list[s
     for row in reader:
         first, done = done, reader.line_num
         line, raw = header.line + first + 1, "\n".join(text[first:done])
-        cells = [cell.strip() for cell in row]
+        cells = [cell.replace("\xa0", " ").strip() for cell in row]
         if is_blank(raw) or raw == header.text or (is_comment(raw) and not any(cells[1:])):
             continue
         if raw.count('"') % 2 and row[-1].endswith("\n"):
             contents.problem(line, "opens a quote that it does not close.")
-        elif any(cells[len(header.names) :]):
-            contents.problem(line, f"has {len(cells)} fields, but the header has {len(header.names)}.")
-        elif len(cells) < len(header.names) and done == len(text) and not contents.file.ends_a_line():
-            contents.problem(
-                line, f"stops after {len(cells)} of {len(header.names)} fields. It may be truncated."
-            )
+        elif any(cells[len(header.names) :]) or (
+            len(cells) < len(header.names) and done == len(text) and not contents.file.ends_a_line()
+        ):
+            contents.problem(line, ragged_cause(len(cells), len(header.names)))
         else:
             yield line, cells
 
@@ -115,8 +114,8 @@ def add_row(contents: Contents, line: int, cells: dict[str, str]) -> None:
     stated = _values(contents, line, cells)
     column = "sample_id" if "sample_id" in cells or "patient_id" not in stated else "patient_id"
     written_id = stated.pop(column, None)
-    if written_id is None or len(written_id) > LONGEST_NAME or not written_id.isprintable():
-        wrong = "is empty" if written_id is None else f"is not up to {LONGEST_NAME} printable characters"
+    if written_id is None or not is_usable_id(written_id):
+        wrong = "is empty" if written_id is None else f"is not {USABLE_ID}"
         contents.problem(line, f"{column} {wrong}.")
         return
     name, _ = sample_and_aliquot(written_id)

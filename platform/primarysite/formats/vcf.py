@@ -11,6 +11,7 @@ import pyarrow as pa
 from primarysite.formats.calls import add_calls
 from primarysite.formats.cells import Cells
 from primarysite.formats.contents import Contents, Part
+from primarysite.formats.delimited import ragged_cause
 from primarysite.formats.header import is_blank
 from primarysite.formats.vcf_header import VcfHeader, read_header
 from primarysite.genome.variants import CODING, severity
@@ -68,10 +69,7 @@ def _records(contents: Contents, header: VcfHeader, lines: Iterator[tuple[int, s
         fields = text.rstrip("\t ").split("\t")
         if len(fields) != header.width:
             if not is_blank(text) and not text.startswith("#"):
-                advice = " The file may be truncated." if len(fields) < header.width else ""
-                contents.problem(
-                    line, f"has {len(fields)} fields, but the header has {header.width}.{advice}"
-                )
+                contents.problem(line, ragged_cause(len(fields), header.width))
                 contents.check_patience()
             continue
         if '"' in text:  # A spreadsheet quotes the cells that hold commas.

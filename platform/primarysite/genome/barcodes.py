@@ -35,10 +35,10 @@ class Barcode(NamedTuple):
 
 
 def barcode(name: str) -> Barcode | None:
-    """Also as R and spreadsheets rewrite it: with dots or underscores, or in lower case."""
+    """Also as R and spreadsheets rewrite it: with dots, underscores or spaces, or in lower case."""
     if name[:4].upper() != "TCGA":
         return None
-    match = _BARCODE.fullmatch(name.upper().replace(".", "-").replace("_", "-"))
+    match = _BARCODE.fullmatch(re.sub("[._ ]", "-", name.upper()))
     return Barcode(match[0], **match.groupdict()) if match else None
 
 

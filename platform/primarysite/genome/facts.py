@@ -1,6 +1,7 @@
 """What is known of a sample: what its sheets state, completed from its barcode."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -56,7 +57,7 @@ def label(text: str | None) -> str | None:
     """A diagnosis, unless it says that there is none."""
     if text is None or _NOT_A_LABEL.fullmatch(text):
         return None
-    code = text.upper().removeprefix("TCGA-")
+    code = unicodedata.normalize("NFKC", text).upper().removeprefix("TCGA-").removesuffix(".")
     return code if code in TCGA_TYPES else text
 
 

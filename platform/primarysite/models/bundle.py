@@ -4,7 +4,8 @@ import io
 import zipfile
 import zlib
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from importlib.resources import files
 from pathlib import Path
 from typing import Any, Self
 
@@ -104,3 +105,11 @@ def is_bundle(path: Path) -> bool:
         return False
     with zipfile.ZipFile(path) as archive:
         return _MANIFEST in archive.namelist()
+
+
+@cache
+def starter() -> Bundle:
+    """The model that ships in the package."""
+    return Bundle.from_bytes(
+        files(__package__).joinpath("data/starter.bundle").read_bytes(), "the starter model"
+    )

@@ -4,15 +4,15 @@ import math
 from collections.abc import Mapping, Sequence
 
 from primarysite.errors import PrimarysiteError
-from primarysite.wording import quoted, some
+from primarysite.wording import listed, quoted, some
 
 OTHERS = "*"
 
 
-def parse_prior(types: Sequence[str], weights: Sequence[str]) -> dict[str, float]:
+def parse_prior(types: Sequence[str] | None, weights: Sequence[str] | None) -> dict[str, float]:
     """`types` rule out all others; `weights` are such as `LUAD=3`, and leave the others at 1."""
-    prior = dict.fromkeys(types, 1.0) | {OTHERS: 0.0} if types else {}
-    for text in weights:
+    prior = dict.fromkeys(listed(types), 1.0) | {OTHERS: 0.0} if types else {}
+    for text in listed(weights):
         name, _, number = text.rpartition("=")
         try:
             weight = float(number)

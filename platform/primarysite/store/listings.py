@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import ColumnClause, Connection, Select, column, literal_column, select, table, text, tuple_
 
 from primarysite.errors import NotFoundError, PrimarysiteError
+from primarysite.measurements import is_usable_id
 from primarysite.store.names import split_number
 from primarysite.wording import quoted
 
@@ -82,7 +83,7 @@ def _position(listing: Listing, cursor: str) -> list[Any]:
     except (ValueError, TypeError, RecursionError):
         position = []
     fits = [type(value) for value in position] == list(listing.order.values())
-    if not fits or not all(v.isprintable() if isinstance(v, str) else abs(v) < 2**31 for v in position):
+    if not fits or not all(is_usable_id(v) if isinstance(v, str) else abs(v) < 2**31 for v in position):
         raise PrimarysiteError("The cursor is not one that this route gave.")
     return position
 
