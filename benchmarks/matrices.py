@@ -47,7 +47,7 @@ def write_matrix(path: Path, names: np.ndarray, samples: list[str], rng: np.rand
 
 
 def parse_only(files: list[Path], samples: list[str], block_size: int) -> None:
-    """On all cores, straight to float32, keeping nothing."""
+    """On all cores, straight to float32. The caller takes the best of several block sizes."""
     tabs = pyarrow.csv.ParseOptions(delimiter="\t")
 
     def parse(file: Path) -> None:
@@ -100,7 +100,7 @@ def main() -> None:
         report("Text", f"{sum(file.stat().st_size for file in files) / 1e9:.1f} GB")
         before = database_bytes()
         settle(settings)
-        parse = min(timed(lambda size=size: parse_only(files, samples, size)) for size in (2**22, 2**24))
+        parse = min(timed(lambda size=size: parse_only(files, samples, size)) for size in (2**22, 2**24, 2**26))
         with peak_memory(settings) as peak:
             ingest = timed(lambda: command("ingest", folder, "--dataset", "b"))
         values = PROBES * len(samples)
