@@ -100,7 +100,9 @@ def main() -> None:
         report("Text", f"{sum(file.stat().st_size for file in files) / 1e9:.1f} GB")
         before = database_bytes()
         settle(settings)
-        parse = min(timed(lambda size=size: parse_only(files, samples, size)) for size in (2**22, 2**24, 2**26))
+        parse = min(
+            timed(lambda size=size: parse_only(files, samples, size)) for size in (2**22, 2**24, 2**26)
+        )
         with peak_memory(settings) as peak:
             ingest = timed(lambda: command("ingest", folder, "--dataset", "b"))
         values = PROBES * len(samples)

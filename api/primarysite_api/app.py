@@ -4,11 +4,10 @@ from importlib.metadata import version
 
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
-from sqlalchemy.exc import OperationalError
 
 from primarysite.errors import NotFoundError, PrimarysiteError
 from primarysite.settings import Settings, load_settings
-from primarysite.store.database import engine_for, is_passing
+from primarysite.store.database import UnreachableError, engine_for
 from primarysite_api import classify, routes
 
 
@@ -25,7 +24,6 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.include_router(routes.router)
     app.include_router(classify.router)
     app.add_exception_handler(PrimarysiteError, _refuse)
-    app.add_exception_handler(OperationalError, _refuse)
 
     @app.get("/healthz", summary="Whether the API is running. Needs no token.")
     async def healthz() -> dict[str, str]:
@@ -35,6 +33,6 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 
 
 def _refuse(request: Request, error: Exception) -> JSONResponse:
-    if is_passing(error):
+    if isinstance(error, UnreachableError):
         return JSONResponse({"detail": "The database is not available. Try again shortly."}, 503)
     return JSONResponse({"detail": str(error)}, 404 if isinstance(error, NotFoundError) else 400)

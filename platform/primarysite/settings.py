@@ -56,13 +56,6 @@ class Settings(BaseSettings):
     def redis(self) -> str:
         return self._known(self.redis_url or self.addresses().redis_url)
 
-    def scratch(self) -> Path:
-        """For parsed input. The system's temporary folder is often small, or in memory."""
-        folder = self.home / "scratch"
-        self.home.mkdir(parents=True, exist_ok=True)
-        folder.mkdir(mode=0o700, exist_ok=True)
-        return folder
-
     def _known(self, url: str | None) -> str:
         if url is None:
             raise PrimarysiteError(f"Nothing is set up in {self.home}. Run `primarysite up`.")

@@ -1,14 +1,16 @@
 """The queue under faults, with real processes."""
 
+import os
 import signal
 from datetime import timedelta
 
 import pytest
 from sqlalchemy import text
 
-from primarysite.jobs import queue
+from primarysite.jobs import queue, scratch
 from primarysite.local import stack
 from primarysite.local.processes import Service
+from primarysite.settings import Settings
 from primarysite.store import jobs
 from support import IDH1, eventually, maf, run, sql
 
@@ -90,3 +92,13 @@ def test_a_job_waits_for_the_one_before(uncommitted):
     assert jobs.claim(uncommitted, second, timedelta(seconds=9)) is None
     uncommitted.execute(text(f"UPDATE store.job SET state = 'succeeded' WHERE id = {first}"))
     assert jobs.freed_by(uncommitted, first) == [(second, "train")]
+
+
+def test_only_abandoned_scratch_folders_are_removed(tmp_path):
+    settings = Settings(home=tmp_path)
+    with scratch.scratch_folder(settings) as used:
+        (abandoned := used.with_name("abandoned")).mkdir()
+        for folder in (used, abandoned):
+            os.utime(folder, (0, 0))
+        scratch.remove_abandoned(settings)
+        assert (used.exists(), abandoned.exists()) == (True, False)

@@ -1,6 +1,7 @@
 import gzip
 import json
 
+import pandas as pd
 from sqlalchemy import text
 
 from primarysite.jobs import sweep
@@ -141,8 +142,9 @@ def test_names_and_paths_are_checked_before_queueing(platform, folder_of, tmp_pa
 
 @needs_data
 def test_a_real_study_folder(platform, name):
-    run("ingest", DATA / "formats/dna/cbioportal/odg_msk_2017", "--dataset", name)
-    query = f"SELECT mutated, profiled FROM mutation_frequency WHERE dataset = '{name}' AND gene = 'IDH1' AND cancer_type = 'LGG'"
-    ((mutated, profiled),) = sql(query)
-    assert profiled == 19  # Of 22 samples.
-    assert mutated > 15
+    study = DATA / "formats/dna/cbioportal/odg_msk_2017"
+    run("ingest", study, "--dataset", name)
+    patients = pd.read_csv(study / "data_clinical_sample.txt", sep="\t", comment="#", index_col=0).PATIENT_ID
+    calls = pd.read_csv(study / "data_mutations_extended.txt", sep="\t").query("Hugo_Symbol == 'IDH1'")
+    query = f"SELECT cancer_type, mutated, profiled FROM mutation_frequency WHERE dataset = '{name}' AND gene = 'IDH1'"
+    assert sql(query) == [("LGG", patients[calls.Tumor_Sample_Barcode].nunique(), patients.nunique())]

@@ -80,10 +80,17 @@ def test_a_grant_shows_it(hidden, engine):
     ],
 )
 def test_sql_can_only_read_the_views(platform, query):
-    assert any(words in refusal("sql", query) for words in ("permission denied", "read-only"))
+    assert any(
+        words in refusal("sql", query) for words in ("permission denied", "read-only", "multiple commands")
+    )
 
 
 def test_sql_prints_values_as_they_are(platform):
     row = run("sql", "SELECT '50%' a, 2::numeric a, 1.5 b, 'NaN'::real c, NULL d, date '2020-01-02' e")
     assert row == [{"a": "50%", "a_2": 2, "b": 1.5, "c": None, "d": None, "e": "2020-01-02"}]
     assert "[red]x [0m" in command("sql", r"SELECT E'[red]x\033[0m'").out
+
+
+def test_sql_streams_a_long_result(platform):
+    assert sql("SELECT generate_series(1, 45000);") == [(n,) for n in range(1, 45001)]
+    assert len(command("sql", "SELECT generate_series(1, 45000)").out.splitlines()) == 45002

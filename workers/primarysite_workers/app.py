@@ -1,6 +1,7 @@
 """The Celery app: `celery --app=primarysite_workers.app worker`, or `beat`."""
 
 import gc
+import logging
 import os
 from typing import Any
 
@@ -36,6 +37,12 @@ app.conf.update(
         for name, seconds in (("recover", _recover_seconds), ("tidy", _TIDY_SECONDS))
     },
 )
+
+# The sweeper runs every few seconds, and would fill the logs.
+for name in ("celery.beat", "celery.worker.strategy", "celery.app.trace"):
+    logging.getLogger(name).addFilter(
+        lambda record: record.levelno > logging.INFO or "primarysite.recover" not in record.getMessage()
+    )
 
 
 @worker_init.connect

@@ -149,7 +149,12 @@ def _create_tables() -> None:
         "job",
         sa.Column("id", sa.Integer(), sa.Identity(always=False), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
-        sa.Column("parameters", postgresql.JSONB(none_as_null=True, astext_type=sa.Text()), nullable=False),
+        sa.Column(
+            "parameters",
+            postgresql.JSON(astext_type=sa.Text()),
+            nullable=False,
+            comment="Not jsonb, which refuses some file names.",
+        ),
         sa.Column(
             "dataset_ids",
             postgresql.ARRAY(sa.Integer()),

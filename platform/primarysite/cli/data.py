@@ -75,15 +75,10 @@ def ingest(
 def sql(query: Annotated[str, typer.Argument(help="On schema analytics.")], as_json: AsJson = False) -> None:
     """Run a query as an analyst, who can only read."""
     from primarysite.settings import load_settings
-    from primarysite.store.console import run_query
+    from primarysite.store.console import query_rows
     from primarysite.store.database import engine_for
 
-    with run_query(engine_for(load_settings().database()), query) as (names, rows):
-        columns = [
-            f"{name}_{n + 1}" if (n := names[:i].count(name)) else name for i, name in enumerate(names)
-        ]
-        records = [dict(zip(columns, row, strict=True)) for row in rows]
-    output.show(records, as_json, lambda rows: output.table(rows, columns, digits=None))
+    output.stream(query_rows(engine_for(load_settings().database()), query), as_json)
 
 
 @releases.command("list")

@@ -4,9 +4,10 @@ import json
 import math
 import re
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
+from itertools import islice
 from typing import Annotated, Any, TypeVar
 
 import typer
@@ -16,6 +17,7 @@ from primarysite.errors import PrimarysiteError
 Result = TypeVar("Result")
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
+_PAGE = 20_000
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
@@ -70,7 +72,9 @@ def cell(value: Any, digits: int | None = 3) -> str:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else str(value).replace("\n", " ")
 
 
-def table(rows: Iterable[Mapping[str, Any]], columns: Sequence[str], digits: int | None = 3) -> None:
+def table(
+    rows: Iterable[Mapping[str, Any]], columns: Sequence[str], digits: int | None = 3, has_header: bool = True
+) -> None:
     """Numbers align right. `digits` of None leaves values as they are."""
     listed = list(rows)
     cells = [list(columns), *([cell(row.get(name), digits) for name in columns] for row in listed)]
@@ -80,7 +84,22 @@ def table(rows: Iterable[Mapping[str, Any]], columns: Sequence[str], digits: int
     line = "  ".join(
         f"{{:{'>' if right else '<'}{width}}}" for right, width in zip(numeric, widths, strict=True)
     )
-    say("\n".join(line.format(*row).rstrip() for row in cells))
+    say("\n".join(line.format(*row).rstrip() for row in cells[0 if has_header else 2 :]))
+
+
+def stream(rows: Iterator[Mapping[str, Any]], as_json: bool) -> None:
+    """A page at a time. Nothing is printed if the first fails."""
+    pages = iter(lambda: list(islice(rows, _PAGE)), [])
+    number = -1
+    for number, page in enumerate(pages):
+        if as_json:
+            print("," if number else "[", json.dumps(_plain(page), default=str)[1:-1], sep="", end="")
+        else:
+            table(page, list(page[0]), digits=None, has_header=number == 0)
+    if as_json:
+        print("]" if number >= 0 else "[]")
+    elif number < 0:
+        note("No rows.")
 
 
 def counts(numbers: Mapping[str, int]) -> str:

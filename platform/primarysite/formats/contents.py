@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -109,8 +108,6 @@ class Contents:
     def __post_init__(self) -> None:
         self.rows = RowSpool(self.spool)
         self.matrix = MatrixSpool(self.spool)
-        self.plan: Any = None
-        """What recognising a matrix found out, for reading it."""
         self.last_head_line: int | None = None
         self._tallies: Counter[str] = Counter()
         self._named: dict[str, list[Collection[str]]] = defaultdict(list)
@@ -121,10 +118,9 @@ class Contents:
         return Head(self.file)
 
     def forget_head(self) -> None:
-        """Once the file is read: an input may have very many."""
+        """Between its uses: an input may have very many files."""
         head = vars(self).pop("head", None)
         self.last_head_line = head.lines[-1][0] if head and head.lines else None
-        self.plan = None
 
     def problem(self, line: int | None, cause: str) -> None:
         if len(self.problems) <= _MOST_PROBLEMS:

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 
 from primarysite.formats.files import LONGEST_LINE, InputFile
@@ -40,6 +40,7 @@ _NOT_IN_KEYS = re.compile(r"[\W_]+")
 csv.field_size_limit(LONGEST_LINE)
 
 
+@lru_cache(maxsize=4096)
 def key(name: str) -> str:
     """`Start_Position`, `start position` and `Start.Position` are one column."""
     return _NOT_IN_KEYS.sub("", name.lower())

@@ -187,6 +187,7 @@ def _read_in_turn(contents: list[Contents], progress: Progress) -> None:
     turns: dict[int, list[tuple[Contents, registry.Format | None]]] = defaultdict(list)
     for one in contents:
         format = registry.recognise(one)
+        one.forget_head()
         turns[format.turn if format else 2].append((one, format))
     for turn in (0, 1):
         for one, format in turns[turn]:

@@ -200,12 +200,12 @@ def _is_expected(contents: Contents) -> bool:
 
 
 def recognise(contents: Contents) -> bool:
-    contents.plan = find_plan(contents, _is_expected(contents))
-    return contents.plan is not None
+    return find_plan(contents, _is_expected(contents)) is not None
 
 
 def read(contents: Contents) -> None:
-    plan = contents.plan
+    plan = find_plan(contents, _is_expected(contents))
+    assert plan
     names, used = plan.header.names, {*plan.ids.values(), *plan.values, *plan.unmethylated, *plan.detection}
     contents.name(
         "Columns not read", [name for column, name in enumerate(names) if name and column not in used]

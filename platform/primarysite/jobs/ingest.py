@@ -1,8 +1,6 @@
 """Read files, store the assays that are new, and publish a release."""
 
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -14,6 +12,7 @@ from primarysite.formats.options import ReadOptions
 from primarysite.genome.genes import packaged_genes
 from primarysite.jobs.context import Context, Publish
 from primarysite.jobs.load import load
+from primarysite.jobs.scratch import scratch_folder
 from primarysite.store import blobs, jobs, reference, releases
 from primarysite.store.database import transaction
 from primarysite.store.tables.base import Json
@@ -26,8 +25,8 @@ def run(job: Context) -> Publish:
         known = reference.panels(connection)
     options = ReadOptions(**given["options"])
     with (
-        _files(job) as files,
-        read_files(files, options, job.settings.scratch(), job.progress, known) as intake,
+        scratch_folder(job.settings) as scratch,
+        read_files(list(_files(job, scratch)), options, scratch, job.progress, known) as intake,
     ):
         intake.require_valid()
         stored = load(job, intake)
@@ -47,19 +46,15 @@ def run(job: Context) -> Publish:
     return publish
 
 
-@contextmanager
-def _files(job: Context) -> Iterator[list[InputFile]]:
-    with tempfile.TemporaryDirectory(dir=job.settings.scratch(), prefix=f"job-{job.job_id}-") as folder:
-        files = []
-        for position, file in enumerate(job.parameters["files"]):
-            path = Path(file["path"] or Path(folder, str(position)))
-            if not file["path"]:
-                job.progress("fetching", position / len(job.parameters["files"]))
-                _fetch(job, position, path, file["name"])
-            elif not path.is_file():
-                raise InputError(file["name"], "is gone. Files must stay in place until their job has ended.")
-            files.append(InputFile(path, file["name"], file["is_named"]))
-        yield files
+def _files(job: Context, scratch: Path) -> Iterator[InputFile]:
+    for position, file in enumerate(job.parameters["files"]):
+        path = Path(file["path"] or scratch / str(position))
+        if not file["path"]:
+            job.progress("fetching", position / len(job.parameters["files"]))
+            _fetch(job, position, path, file["name"])
+        elif not path.is_file():
+            raise InputError(file["name"], "is gone. Files must stay in place until their job has ended.")
+        yield InputFile(path, file["name"], file["is_named"])
 
 
 def _fetch(job: Context, position: int, path: Path, name: str) -> None:

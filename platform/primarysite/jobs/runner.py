@@ -12,7 +12,7 @@ from primarysite.jobs import cohort, evaluate, featurize, ingest, predict, queue
 from primarysite.jobs.context import Context, Publish
 from primarysite.settings import Settings
 from primarysite.store import jobs
-from primarysite.store.database import engine_for, is_passing, transaction
+from primarysite.store.database import UnreachableError, engine_for, transaction
 
 JOBS: dict[str, Callable[[Context], Publish]] = {
     "ingest": ingest.run,
@@ -71,6 +71,7 @@ def run_job(settings: Settings, job_id: int, abort: Callable[[], None]) -> None:
         attempt = jobs.claim(connection, job_id, lease)
     if attempt is None:
         return
+    log.info("Job %s (%s): attempt %s.", job_id, attempt.kind, attempt.number)
     try:
         with Heartbeat(engine, attempt, lease, abort) as heartbeat:
             publish = JOBS[attempt.kind](
@@ -94,7 +95,7 @@ def _record(engine: Engine, attempt: jobs.Attempt, error: Exception) -> None:
         cause = f"{type(error).__name__}: {cause.partition(chr(10))[0]}"
     cause = cause.replace("\0", "")
     with transaction(engine) as connection:
-        if is_passing(error):
+        if isinstance(error, UnreachableError):
             jobs.put_back(connection, attempt, cause)
         else:
             jobs.fail(

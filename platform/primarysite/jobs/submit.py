@@ -18,7 +18,7 @@ from primarysite.models.prior import class_weights
 from primarysite.recipes import check_recipe, recipe_named
 from primarysite.settings import Settings
 from primarysite.store import blobs, cohorts, jobs, models, names, samples
-from primarysite.store.database import engine_for, is_passing, transaction
+from primarysite.store.database import UnreachableError, engine_for, transaction
 from primarysite.store.tables.base import Json
 from primarysite.store.tables.blobs import uploads
 from primarysite.store.tables.data import Dataset
@@ -150,8 +150,8 @@ class Client:
                 with transaction(self.engine) as connection:
                     job = jobs.get(connection, job_id)
                     earlier = jobs.get(connection, job["waits_for_id"]) if job["waits_for_id"] else job
-            except Exception as error:
-                if not is_passing(error) or time.monotonic() - last_heard > _PATIENCE_SECONDS:
+            except UnreachableError:
+                if time.monotonic() - last_heard > _PATIENCE_SECONDS:
                     raise
             else:
                 if job["state"] not in LIVE_STATES:

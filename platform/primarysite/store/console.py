@@ -1,7 +1,8 @@
 """A user's own SQL, under an analyst's login. SET ROLE would not do: a query can undo it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from typing import Any
 
 import psycopg
@@ -11,10 +12,12 @@ from primarysite.errors import PrimarysiteError
 from primarysite.store.database import transaction
 from primarysite.store.tables.access import Installation
 
+_ROWS_AT_A_TIME = 1000
+_SETTINGS = re.compile(r"(?:\s*SET\s(?:[^;']|'[^']*')*;)*", re.IGNORECASE)
 
-@contextmanager
-def run_query(engine: Engine, query: str) -> Iterator[tuple[list[str], Iterator[tuple[Any, ...]]]]:
-    """The last statement's column names and rows. Those before it may be SETs."""
+
+def query_rows(engine: Engine, query: str) -> Iterator[dict[str, Any]]:
+    """Rows as they arrive, since a result may not fit in memory. SETs may come before the one query."""
     with transaction(engine) as owner:
         name, password = owner.execute(select(Installation.name, Installation.console_password)).one()
         database = owner.exec_driver_sql("SELECT current_database()").scalar_one()
@@ -34,13 +37,21 @@ def run_query(engine: Engine, query: str) -> Iterator[tuple[list[str], Iterator[
         connection.read_only = True
         # After a first query, a transaction can no longer be made read-write.
         connection.execute("SELECT set_config('search_path', 'analytics', false)")
-        cursor = connection.execute(query.encode())
-        while cursor.nextset():
-            pass
-        if cursor.description is None:
-            raise PrimarysiteError("The query gives no rows. Only queries that read are allowed.")
-        yield [column.name for column in cursor.description], iter(cursor)
+        settings = _SETTINGS.match(query)
+        assert settings
+        connection.execute(settings[0].encode())
+        cursor = connection.cursor(row_factory=_named_rows)
+        size = _ROWS_AT_A_TIME if psycopg.capabilities.has_stream_chunked() else 1
+        with closing(cursor.stream(query[settings.end() :].encode(), size=size)) as rows:  # type: ignore[type-var]
+            yield from rows
     except psycopg.Error as error:
         raise PrimarysiteError(str(error)) from None
     finally:
         connection.close()  # Without a commit.
+
+
+def _named_rows(cursor: psycopg.Cursor[Any]) -> Callable[[Sequence[Any]], dict[str, Any]]:
+    """A second column named `count` becomes `count_2`."""
+    names = [column.name for column in cursor.description or []]
+    unique = [f"{name}_{n + 1}" if (n := names[:i].count(name)) else name for i, name in enumerate(names)]
+    return lambda values: dict(zip(unique, values, strict=True))

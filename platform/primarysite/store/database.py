@@ -15,7 +15,7 @@ AnyRow = Row[*tuple[Any, ...]]
 
 
 class UnreachableError(PrimarysiteError):
-    """The database does not answer."""
+    """A lost connection, a deadlock or a server short of something: trying again may work."""
 
 
 def parsed_url(url: str) -> URL:
@@ -49,15 +49,14 @@ def transaction(engine: Engine) -> Iterator[Connection]:
     except OperationalError as error:
         cause = str(error.orig).partition("\n")[0]
         raise UnreachableError(f"Cannot reach PostgreSQL ({cause}). Is `primarysite up` running?") from None
-    with connection, connection.begin():
-        yield connection
+    try:
+        with connection, connection.begin():
+            yield connection
+    except (OperationalError, psycopg.OperationalError) as error:
+        cause = str(getattr(error, "orig", error)).partition("\n")[0]
+        raise UnreachableError(f"PostgreSQL could not go on ({cause}).") from error
 
 
 def driver(connection: Connection) -> psycopg.Connection[Any]:
     """psycopg itself, in the same transaction, for COPY and binary results."""
     return cast("psycopg.Connection[Any]", connection.connection.driver_connection)
-
-
-def is_passing(error: BaseException) -> bool:
-    """A lost connection, a deadlock or a server short of something: trying again may work."""
-    return isinstance(error, OperationalError | psycopg.OperationalError | UnreachableError)

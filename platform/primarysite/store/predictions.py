@@ -25,11 +25,15 @@ def add(
     """Store the calls that rest on other input than the sample's last. Returns how many."""
     names.lock(connection, Model, version.model_id)
     earlier = connection.execute(
-        select(Prediction.dataset_id, Prediction.sample_id, Prediction.input_hash)
+        select(Prediction.dataset_id, Prediction.release, Prediction.sample_id, Prediction.input_hash)
         .where(Prediction.version_id == version.id, Prediction.dataset_id.in_(releases))
         .order_by(Prediction.release, Prediction.id)
     )
-    last = {(row.dataset_id, row.sample_id): row.input_hash for row in earlier}
+    last = {
+        (row.dataset_id, row.sample_id): row.input_hash
+        for row in earlier
+        if row.release <= releases[row.dataset_id]
+    }
     seen = models.seen_by(connection, version)
     rows, read = [], []
     for sample, call in zip(samples, calls, strict=True):

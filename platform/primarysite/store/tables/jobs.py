@@ -23,7 +23,7 @@ class Job(Base):
 
     id: Mapped[Id]
     kind: Mapped[str]
-    parameters: Mapped[Json]
+    parameters: Mapped[Json] = mapped_column(JSON, comment="Not jsonb, which refuses some file names.")
     dataset_ids: Mapped[list[int]] = mapped_column(ARRAY(Integer), comment="Those whose samples it touches.")
     waits_for_id: Mapped[int | None] = mapped_column(
         ForeignKey("job.id"), comment="Starts once that has ended."
