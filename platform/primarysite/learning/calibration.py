@@ -21,8 +21,14 @@ def softmax(logits: NDArray[np.floating]) -> Probabilities:
     return probabilities
 
 
+def among(logits: NDArray[np.floating], possible: NDArray[np.bool_]) -> Probabilities:
+    """A softmax that is zero for the impossible classes, and only for them."""
+    return np.asarray(np.maximum(softmax(np.where(possible, logits, -1e30)), 1e-30) * possible)
+
+
 def tempered(probabilities: Probabilities, temperature: float) -> Probabilities:
-    return softmax(np.log(np.maximum(probabilities, 1e-30)) / temperature)
+    """What is impossible stays so."""
+    return among(np.log(np.maximum(probabilities, 1e-30)) / temperature, probabilities > 0)
 
 
 def reweighted(probabilities: Probabilities, weights: NDArray[np.float64] | None) -> Probabilities:
@@ -59,14 +65,23 @@ class Calibration:
 def best_temperature(probabilities: Probabilities, truth: NDArray[np.intp]) -> float:
     from scipy.optimize import minimize_scalar  # Classifying needs no SciPy, which is slow to import.
 
+    is_true = truth[:, None] == np.arange(probabilities.shape[1])
+    possible = probabilities > 0
+    # No temperature helps a sample whose type is impossible, or the only one possible.
+    telling = possible[is_true] & (possible.sum(axis=1) > 1)
+    if not telling.any():
+        return 1.0
+    is_true, possible = is_true[telling], possible[telling]
+    logs = np.log(np.maximum(probabilities[telling], 1e-30))
+    logs -= logs.max(axis=1, keepdims=True)
     # Platt's target: without it, a small set with no errors would teach certainty.
-    doubt = 1 / (len(truth) + 2)
-    targets = np.full(probabilities.shape, doubt / (probabilities.shape[1] - 1))
-    targets[np.arange(len(truth)), truth] = 1 - doubt
+    doubt = 1 / (len(logs) + 2)
+    targets = np.where(is_true, 1 - doubt, possible * doubt / (possible.sum(axis=1, keepdims=True) - 1))
+    on_targets = (targets * logs).sum()
 
     def loss(log_temperature: float) -> float:
-        scaled = tempered(probabilities, math.exp(log_temperature))
-        return float(-(targets * np.log(np.maximum(scaled, 1e-300))).sum())
+        sharpness = math.exp(-log_temperature)
+        return float(np.log((np.exp(logs * sharpness) * possible).sum(axis=1)).sum() - on_targets * sharpness)
 
     return math.exp(minimize_scalar(loss, bounds=(-1.5, 2.5), method="bounded").x)
 

@@ -21,3 +21,9 @@ def held_out(labels: ArrayLike, patients: ArrayLike, fraction: float, seed: int)
     table, patient = _places(labels, patients, seed)
     quota = np.minimum(np.floor(table["patients"] * fraction + 0.5), table["patients"] - 1)
     return np.asarray((table["place"] < quota).loc[patient])
+
+
+def folds(labels: ArrayLike, patients: ArrayLike, count: int, seed: int) -> NDArray[np.int64]:
+    """Each sample's fold. Patients are dealt in turn, type after type, so folds differ by at most one."""
+    table, patient = _places(labels, patients, seed)
+    return np.asarray(pd.Series(np.arange(len(table)) % count, table.index).loc[patient])
