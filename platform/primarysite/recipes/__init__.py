@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from primarysite.recipes.contract import Recipe
 
 RECIPES = {
+    "ensemble": "primarysite.recipes.ensemble",
     "arm-counts": "primarysite.recipes.arm_counts",
 }
 

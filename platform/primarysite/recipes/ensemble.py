@@ -1,0 +1,96 @@
+"""The default recipe: committees of small networks for DNA and for each matrix, joined and calibrated.
+
+1. A tumour's mutations, copy number and spectrum go to two committees, with flags for what was not measured.
+   One trains mostly on copies that are cut down to panels and perturbed as other laboratories would.
+2. Each kind of expression, and methylation, has a committee of its own.
+3. Every member leaves some patients out. From its answers on them, a jury learns for each mix of inputs how
+   to weigh the kinds, what sex adds, and when a call is confident.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+from pydantic import Field
+
+from primarysite.errors import PrimarysiteError
+from primarysite.features import dna, levels
+from primarysite.learning.committee import Schedule
+from primarysite.measurements import Progress, Sample, Source
+from primarysite.recipes.contract import RecipeSettings
+from primarysite.recipes.ensemble_parts.classifier import Ensemble
+from primarysite.recipes.ensemble_parts.dna_training import fit_dna
+from primarysite.recipes.ensemble_parts.jury import Jury
+from primarysite.recipes.ensemble_parts.matrix_model import fit_matrix, telling_features
+from primarysite.recipes.ensemble_parts.plan import HeldOut, Plan
+from primarysite.recipes.ensemble_parts.reading import Reading
+from primarysite.recipes.ensemble_parts.storage import from_files
+
+KINDS = (*dna.KINDS, *levels.KINDS)
+FEATURES_VERSION = 1
+
+
+class Settings(RecipeSettings):
+    members: int = Field(default=5, ge=1, le=30)
+    units: int = Field(default=256, ge=4, le=2048)
+    epochs: int = Field(default=40, ge=1, le=1000)
+
+
+def features(samples: Sequence[Sample], source: Source, progress: Progress) -> pa.Table:
+    columns = dna.dna_columns(samples, source, progress)
+    for kind in levels.KINDS:
+        columns |= levels.level_columns(samples, kind, source, progress)
+    return pa.table(columns)
+
+
+def lacks(samples: Sequence[Sample], features: pa.Table) -> list[str | None]:
+    has_matrix = np.any([np.asarray(features[kind.value].is_valid()) for kind in levels.KINDS], axis=0)
+    nothing = "It has no mutations, copy number, spectrum, methylation, or expression other than z-scores."
+    return [
+        None if matrix or not reading.is_empty else " ".join(reading.notes) or nothing
+        for reading, matrix in zip(Reading.of(samples, features), has_matrix, strict=True)
+    ]
+
+
+def fit(samples: Sequence[Sample], features: pa.Table, settings: Settings, progress: Progress) -> Ensemble:
+    plan = Plan.of(samples, settings.members, settings.seed)
+    schedule = Schedule(settings.epochs, settings.units)
+
+    def stage(name: str) -> tuple[np.random.Generator, Callable[[float], None]]:
+        # A stream each: the DNA committee is the same whatever matrices the cohort has.
+        return np.random.default_rng([settings.seed, *name.encode()]), lambda done: progress(
+            f"fitting {name}", done
+        )
+
+    readings = Reading.of(samples, features)
+    rows = np.flatnonzero([not reading.is_empty for reading in readings])
+    dna_model, dna_opinions = None, {}
+    if plan.take(rows).has_rival_types:
+        own = features.drop_columns(list(levels.KINDS)).take(rows)
+        dna_model, held_out = fit_dna(
+            [readings[row] for row in rows], own, plan.take(rows), schedule, *stage("DNA")
+        )
+        dna_opinions = {mix: opinions.among(rows) for mix, opinions in held_out.items()}
+
+    matrices, opinions = [], dict[str, HeldOut]()
+    for kind in levels.KINDS:
+        rows = np.flatnonzero(np.asarray(features[kind.value].is_valid()))
+        own = levels.of_kind(features, kind)
+        if plan.take(rows).has_rival_types and (names := telling_features(own, kind, plan.labels[rows])):
+            model, answers = fit_matrix(kind, names, own, plan.take(rows), schedule, *stage(kind))
+            matrices.append(model)
+            opinions[kind] = answers.among(rows)
+    if not dna_model and not matrices:
+        raise PrimarysiteError("No kind of data was measured in two types, so nothing can tell them apart.")
+
+    progress("calibrating", 0)
+    jury = Jury.fit(samples, plan, dna_opinions, opinions)
+    saw_panels = any(reading.panel and not reading.doubts for reading in readings)
+    return Ensemble(plan.classes, plan.shares, dna_model, matrices, jury, saw_panels)
+
+
+def load(files: Mapping[str, bytes], classes: list[str]) -> Ensemble:
+    model = from_files(Ensemble, files)
+    if model.classes != classes:
+        raise ValueError("its model and its manifest name different types")
+    return model
