@@ -1,0 +1,105 @@
+"""The starter model on textbook tumours, written here."""
+
+import subprocess
+import sys
+from importlib.resources import files
+from pathlib import Path
+
+import pytest
+
+from primarysite.formats.options import ReadOptions
+from primarysite.formats.paths import files_under
+from primarysite.genome.builds import AUTOSOMES, chromosomes
+from primarysite.models.bundle import Bundle
+from primarysite.models.classify import classify_files
+
+STARTER = Path(str(files("primarysite.models").joinpath("data/starter.bundle")))
+DATA = Path(__file__).parents[2].parent / "shared" / "data"
+HEADER = "Hugo_Symbol Chromosome Start_Position Reference_Allele Tumor_Seq_Allele2 Variant_Classification HGVSp_Short"
+IDH1 = "IDH1 2 209113112 C T Missense_Mutation p.R132H"
+SPOP = "SPOP 17 47696424 A C Missense_Mutation p.F133L"
+TP53 = "TP53 17 7578406 C T Missense_Mutation p.R175H"
+
+
+@pytest.fixture(scope="module")
+def starter():
+    return Bundle.read(STARTER)
+
+
+@pytest.fixture
+def classify(starter, tmp_path):
+    def run(calls, arms=None, build="hg19", prior=None, **options):
+        paths = [tmp_path / "tumour.maf"]
+        paths[0].write_text("".join(line.replace(" ", "\t") + "\n" for line in [HEADER, *calls]))
+        if arms is not None:
+            lines = ["Chromosome\tStart\tEnd\tSegment_Mean\n"]
+            for chrom in AUTOSOMES:
+                length, p_end = chromosomes(build)[chrom]
+                for arm, start, end in ((f"{chrom}p", 1, p_end), (f"{chrom}q", p_end + 1, length)):
+                    lines.append(f"{chrom}\t{start}\t{end}\t{arms.get(arm, 0)}\n")
+            paths.append(tmp_path / "tumour.seg")
+            paths[1].write_text("".join(lines))
+        [call], _ = classify_files(
+            starter, files_under(paths), ReadOptions(build=build, sample="T", **options), prior
+        )
+        return call
+
+    return run
+
+
+def test_it_is_small_and_knows_32_types(starter):
+    assert STARTER.stat().st_size <= 15_000_000
+    assert len(starter.manifest.classes) == 32
+
+
+def test_an_oligodendroglioma_is_called_for_the_textbook_reasons(classify):
+    call = classify([IDH1], {"1p": -0.7, "19q": -0.7}, panel="IMPACT468")
+    assert (call["cancer_type"], call["status"]) == ("LGG", "confident")
+    assert {evidence["finding"] for evidence in call["evidence"][:2]} == {"IDH1 R132H", "1p and 19q loss"}
+
+
+def test_a_hotspot_is_found_by_position_in_hg38_without_its_protein_change(classify):
+    call = classify(["IDH1 2 208248388 C T Missense_Mutation "], build="hg38", panel="IMPACT468")
+    assert (call["cancer_type"], call["evidence"][0]["finding"]) == ("LGG", "IDH1 R132H")
+
+
+def test_related_types_that_share_the_probability_give_their_organ(classify):
+    sure = classify([IDH1], {"1p": -0.7, "19q": -0.7}, panel="IMPACT468")
+    levelled = {"GBM": sure["probabilities"]["LGG"] / sure["probabilities"]["GBM"]}
+    torn = classify([IDH1], {"1p": -0.7, "19q": -0.7}, prior=levelled, panel="IMPACT468")
+    assert (sure["organ"], torn["organ"]["name"], torn["status"]) == (None, "brain", "uncertain")
+
+
+@pytest.mark.parametrize("panel", [None, "OUR-PANEL"])
+def test_a_panel_that_is_not_known_gets_no_confident_call(classify, panel):
+    call = classify([IDH1, TP53], {"1p": -0.7, "19q": -0.7}, panel=panel)
+    assert (call["cancer_type"], call["status"]) == ("LGG", "uncertain")
+    assert "--panel" in call["warnings"][0]
+
+
+def test_sex_rules_types_out(classify):
+    man, woman = (classify([SPOP], {"6q": -0.4}, panel="IMPACT468", sex=sex) for sex in ("male", "female"))
+    assert (man["cancer_type"], man["probabilities"]["OV"], woman["probabilities"]["PRAD"]) == ("PRAD", 0, 0)
+    assert "PRAD" not in woman["prediction_set"]
+
+
+def test_a_near_empty_sample_is_not_confident(classify):
+    call = classify(["TTN 2 179400000 C T Missense_Mutation p.R100H"], {})
+    assert call["status"] == "uncertain"
+    assert "normal tissue" in call["warnings"][0]
+
+
+@pytest.mark.skipif(not DATA.exists(), reason="needs ../shared/data")
+def test_a_vcf_without_annotation_is_uncertain_and_says_what_to_run(starter):
+    vcf = files_under([DATA / "formats/dna/vcf/Strelka.SBS.GRCh38.vcf"])
+    [call], _ = classify_files(starter, vcf, ReadOptions())
+    assert call["status"] == "uncertain"
+    assert any("VEP" in warning for warning in call["warnings"])
+
+
+def test_loading_it_imports_nothing_slow():
+    script = (
+        "import sys, pathlib; from primarysite.models.bundle import Bundle; Bundle.read(pathlib.Path(sys.argv[1])); "
+        "print(*{'scipy', 'sklearn', 'xgboost'} & set(sys.modules))"
+    )
+    assert not subprocess.check_output([sys.executable, "-c", script, STARTER], text=True).strip()
