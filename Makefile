@@ -8,7 +8,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 install: $(VENV)/installed
 
 demo: install
-	@$(BIN)/primarysite demo $(if $(DATA),--data "$(patsubst ~/%,$(HOME)/%,$(DATA))")
+	@$(BIN)/primarysite demo $(if $(DATA),--data "$(patsubst ~/%,$(HOME)/%,$(DATA))") $(if $(RECIPE),--recipe $(RECIPE))
 
 test: $(VENV)/installed-dev
 	$(BIN)/pytest

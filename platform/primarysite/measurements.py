@@ -45,6 +45,11 @@ class Kind(StrEnum):
 ROW_KINDS = (Kind.MUTATIONS, Kind.SEGMENTS)
 """The others are matrices: a value for each of a list of features."""
 
+_UNIT_ORDER = (
+    *(None, "beta", "gistic", "absolute", "copy_change"),
+    *("counts", "tpm", "fpkm", "fpkm_uq", "cpm", "rsem", "normalized", "log2_ratio", "zscore"),
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Assay:
@@ -109,7 +114,7 @@ def in_batches(assays: Iterable[Assay], most: int = ROWS_PER_BATCH) -> Iterator[
 
 
 def chosen_assays(assays: Iterable[Assay]) -> list[Assay]:
-    """One assay of each sample and kind. Of one aliquot on two builds, the later build."""
+    """One assay of each sample and kind. Within an aliquot: the later build, the plainer unit, the larger."""
     replicates: dict[tuple[str, Kind], list[Assay]] = defaultdict(list)
     for assay in assays:
         replicates[assay.sample_id, assay.kind].append(assay)
@@ -117,6 +122,6 @@ def chosen_assays(assays: Iterable[Assay]) -> list[Assay]:
     def choose(own: list[Assay]) -> Assay:
         aliquot = chosen_replicate(assay.aliquot for assay in own)
         same = (assay for assay in own if assay.aliquot == aliquot)
-        return max(same, key=lambda assay: (assay.build or "", assay.size, assay.unit or ""))
+        return max(same, key=lambda assay: (assay.build or "", -_UNIT_ORDER.index(assay.unit), assay.size))
 
     return [own[0] if len(own) == 1 else choose(own) for own in replicates.values()]

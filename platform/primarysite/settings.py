@@ -23,6 +23,8 @@ class Addresses(BaseModel):
     database_url: str | None = None
     redis_url: str | None = None
     api_url: str | None = None
+    external: list[str] = []
+    """The settings that named an institute's servers."""
 
 
 class Settings(BaseSettings):
@@ -51,13 +53,24 @@ class Settings(BaseSettings):
         return Addresses.model_validate_json(file.read_bytes()) if file.exists() else Addresses()
 
     def database(self) -> str:
-        return self._known(self.database_url or self.addresses().database_url)
+        return self._url("database_url")
 
     def redis(self) -> str:
-        return self._known(self.redis_url or self.addresses().redis_url)
+        return self._url("redis_url")
 
-    def _known(self, url: str | None) -> str:
+    def check_external(self) -> None:
+        """A shell that lacks the URLs must not start empty servers in their place."""
+        known = self.addresses()
+        if unset := [name for name in known.external if not (getattr(self, name) or getattr(known, name))]:
+            variables = " and ".join(f"PRIMARYSITE_{name.upper()}" for name in unset)
+            raise PrimarysiteError(
+                f"{self.home} runs on other servers. Set {variables}, or another PRIMARYSITE_HOME."
+            )
+
+    def _url(self, name: str) -> str:
+        url: str | None = getattr(self, name) or getattr(self.addresses(), name)
         if url is None:
+            self.check_external()
             raise PrimarysiteError(f"Nothing is set up in {self.home}. Run `primarysite up`.")
         return url
 

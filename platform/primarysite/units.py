@@ -20,7 +20,7 @@ _SPELLINGS = {
     "tpm": "tpm",
     "fpkm": "fpkm rpkm",
     "fpkm_uq": "fpkmuq",
-    "cpm": "cpm rpm",
+    "cpm": "cpm rpm permillion",
     "rsem": "rsem",
     "normalized": "normalized normalised normcount normcounts normvalue normalizedcount normalizedcounts "
     "normalisedcounts x value",

@@ -167,9 +167,9 @@ def test_sequenced_without_a_mutation_by_sheet_or_option(read_texts):
 
 def test_xena_tables_with_their_metadata(read_texts):
     table = tsv(
-        "sample gene chrom start end ref alt Amino_Acid_Change effect dna_vaf",
-        "A TP53 chr17 7675088 7675089 CG - p.R175fs frameshift_variant;splice_region_variant 0.25",
-        "B _ _ -1 -1 _ _ _ _ _",
+        "sample gene chrom start end ref alt Amino_Acid_Change effect dna_vaf Tumor_Sample_Barcode",
+        "A TP53 chr17 7675088 7675089 CG - p.R175fs frameshift_variant;splice_region_variant 0.25 A",
+        "B _ _ -1 -1 _ _ _ _ _ _",
     )
     found = read_texts({"m.tsv": table, "m.tsv.json": '{"type": "mutationVector", "assembly": "hg38"}'})
     assert sizes(found) == {"A": 1, "B": 0}

@@ -57,7 +57,7 @@ def test_every_way_of_saving_gives_the_same_matrix(read_texts, way):
     st.randoms(),
 )
 def test_values_survive_any_order_and_block_size(tmp_path_factory, values, is_transposed, random):
-    values[0] = 0.5
+    values[::4] = 0.5
     frame = pd.DataFrame(values, [f"cg{n:08}" for n in range(12)], ["a", "b", "c"])
     shuffled = frame.loc[random.sample(list(frame.index), 12)]
     folder = write(
@@ -275,3 +275,62 @@ def test_thousands_separators_are_not_taken_for_decimals(read_texts, mark):
         "thousands separator"
         in read_texts({"x.tsv": tsv("ID S.Methylated S.Unmethylated", *rows)}).problems[0]
     )
+
+
+@pytest.mark.parametrize(
+    ("samples", "features"),
+    [
+        (["C1", "C2", "C3"], ["TP53", "KRAS", "EGFR"]),
+        (["GSM1", "GSM2", "GSM3"], ["7157", "3845", "1956"]),
+        (["S1", "S2", "T2"], ["TP53 (7157)", "KRAS (3845)", "EGFR (1956)"]),
+        (["1", "2", "3"], ["ENSG00000141510.1_TP53", "ENSG00000133703|KRAS", "EGFR"]),
+    ],
+)
+def test_the_orientation_is_found_whatever_the_ids(read_texts, samples, features):
+    frame = pd.DataFrame(np.arange(100, 109).reshape(3, 3), features, samples)
+    for saved in (frame.rename_axis("gene"), frame.T):
+        found = read_texts({"x.counts.csv": saved.to_csv()})["mrna"]
+        assert found.loc[["TP53", "KRAS", "EGFR"], samples].values.tolist() == frame.values.tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "sample"),
+    [
+        ("a.htseq.txt", ["ENSG00000141510.1 TP53 70", "ENSG00000133703.1 KRAS 900"], "a"),
+        ("GSM7_t1.counts.txt", ["TP53 70", "KRAS 900"], "GSM7"),
+        ("pA/ReadsPerGene.out.tab", ["N_unmapped 1 1 1", "TP53 70 1 1", "KRAS 900 1 1"], "pA"),
+        ("x.counts.tsv", ["_ entrez A", "2 7157.0 70", "1 3845.0 900"], "A"),
+        ("x.counts.tsv", ["gene baseMean A padj", "TP53 5 70 0.1", "KRAS 5 900 0.2"], "A"),
+    ],
+)
+def test_names_and_annotation_are_not_taken_for_values(read_texts, name, rows, sample):
+    assert read_texts({name: tsv(*rows)})["mrna"].to_dict() == {sample: {"KRAS": 900, "TP53": 70}}
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "cause"),
+    [
+        ("x.counts.tsv", ["gene sample value", "TP53 A 70", "TP53 B 80"], "pivot it"),
+        ("x.counts.tsv", ["gene who value", "TP53 A 70", "TP53 B 80"], "more than once"),
+        ("GSE1_detP.tsv", ["id A", "cg01 0.5", "cg02 0"], "p-values"),
+        ("x.tsv", ["id A", *(f"cg{n} 1e-10" for n in range(30))], "p-values"),
+        ("focal_data_by_genes.txt", ["Gene~Symbol Cytoband A", "TP53 17p 0.2"], "only a part"),
+        ("x.txt", ["miRNA_ID isoform_coords read_count", "hsa-let-7a-1 hg38:chr9 5"], "isoforms"),
+    ],
+)
+def test_tables_that_only_look_like_matrices(folder_of, name, rows, cause):
+    assert cause in read(folder_of({name: tsv(*rows)}) / name).problem
+
+
+def test_batch_correction_may_leave_a_few_negative_values(read_texts):
+    found = read_texts({"x.rsem.tsv": genes([-0.5, *range(100, 150)]).to_csv()})
+    assert found["mrna"].min(axis=None) == -0.5
+    assert "batch correction" in found.notes
+    assert "below 0" in read_texts({"x.rsem.tsv": genes([-0.5, 100]).to_csv()}).problem
+
+
+def test_processed_betas_go_before_signals(read_texts):
+    signals = tsv("ID_REF A.Signal_A A.Signal_B", "cg01 100 200")
+    found = read_texts({"signals.tsv": signals, "betas.tsv": tsv("ID_REF A", "cg01 0.25")})
+    assert found["methylation"].A.tolist() == [0.25]
+    assert "in another file: A" in found.notes

@@ -98,3 +98,7 @@ def test_generic_ids_never_join_on_their_own(read_texts):
 def test_sample_cannot_name_a_file_of_several(read_texts):
     found = read_texts({"t.hg19.seg": seg(*ROWS, "B 1 1 9 1 0.2")}, sample="P9")
     assert "holds several samples (A, B)" in found.problem
+
+
+def test_one_file_cannot_repeat_a_profile_either(read_texts):
+    assert "its own id" in read_texts({"a.hg19.seg": seg("A 1 1 500 3 0.3", "A 1 2 500 3 0.2")}).problem

@@ -112,3 +112,34 @@ def test_a_cbioportal_study_says_who_was_sequenced_and_on_what(read_texts):
 def test_a_gdc_manifest_verifies_its_files(read_texts):
     files = {"u1/a.maf": maf(f"A {IDH1}"), "MANIFEST.txt": tsv("id filename md5 size", "u1 u1/a.maf 00ff 9")}
     assert "MD5" in read_texts(files).problem
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ("Primary, non-metastatic", "primary"),
+        ("Tumor (matched normal)", "tumour"),
+        ("abnormal", "abnormal"),
+        ("Primary cell line", "cell line"),
+        ("metastatic PDX", "xenograft"),
+        ("Solid Tissue Normal", "normal"),
+        ("tumor-adjacent", "normal"),
+        ("non-tumour", "normal"),
+    ],
+)
+def test_sample_types(read_texts, written, expected):
+    assert read_texts({"s.tsv": f"sample_id\tsample_type\nA\t{written}\n"}).samples["A"] == {
+        "sample_type": expected
+    }
+
+
+def test_an_unknown_patient_is_no_patient(read_texts):
+    assert read_texts({"s.tsv": tsv("sample_id patient_id", "A unknown", "B -")}).samples == {
+        "A": {},
+        "B": {},
+    }
+
+
+def test_two_stray_quotes_do_not_swallow_rows(read_texts):
+    text = tsv("sample_id sex note", 'A F "big', "B M x", 'C F "small', "D M y")
+    assert "line 2: opens a quote" in read_texts({"s.tsv": text}).problem

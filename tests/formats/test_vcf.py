@@ -129,3 +129,18 @@ def test_real_files_agree_with_htslib(name, tumour):
         for vaf in [-1 if call.vaf is None else call.vaf]
     ]
     assert sorted(found) == sorted(expected)
+
+
+def test_mutect2s_unfiltered_file_does_not_bring_filtered_calls_back(read_texts):
+    raw = vcf(
+        record(filters="."),
+        meta="##tumor_sample=T1\n##filtering_status=Warning: unfiltered Mutect 2 calls.\n",
+    )
+    found = read_texts({"raw.vcf": raw, "filtered.vcf": vcf(record(filters="germline"))})
+    assert found["mutations"].empty
+    assert "FilterMutectCalls" in found.not_read["raw.vcf"]
+
+
+def test_a_fraction_is_of_all_alleles(read_texts):
+    calls = read_texts({"a.vcf": vcf(record(alt="G,T", tumour="0/1/2:20,10,10:40"))})["mutations"]
+    assert calls.vaf.tolist() == [0.25, 0.25]

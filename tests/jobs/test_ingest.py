@@ -103,15 +103,6 @@ def test_what_a_failed_ingest_stored_is_invisible_and_swept(platform, engine, in
     assert genes(name) == [("A", "IDH1"), ("B", "KRAS")]
 
 
-def test_two_ingests_at_once_both_land(platform, folder_of, name):
-    shared = [f"S{n} {TP53}" for n in range(300)]
-    folders = [folder_of({"a.maf": maf(*shared, f"{own} {IDH1}")}) for own in "AB"]
-    for job in [run("ingest", folder, "--dataset", name, "--no-wait") for folder in folders]:
-        run("job", "show", job["job_id"], "--wait")
-    assert len(genes(name)) == 302
-    assert [release["release"] for release in run("release", "list", "--dataset", name)] == [1, 2]
-
-
 def test_a_namespace_shares_patients_between_datasets(ingest, name):
     options = ("--namespace", name, "--patient-pattern", r"^(P-\d+)")
     ingest({"a.maf": maf(f"P-1-T01 {IDH1}")}, *options, dataset=f"{name}a")
@@ -148,3 +139,21 @@ def test_a_real_study_folder(platform, name):
     calls = pd.read_csv(study / "data_mutations_extended.txt", sep="\t").query("Hugo_Symbol == 'IDH1'")
     query = f"SELECT cancer_type, mutated, profiled FROM mutation_frequency WHERE dataset = '{name}' AND gene = 'IDH1'"
     assert sql(query) == [("LGG", patients[calls.Tumor_Sample_Barcode].nunique(), patients.nunique())]
+
+
+def test_a_quick_correction_is_not_undone_by_the_slow_ingest_before_it(platform, folder_of, name):
+    slow = maf(f"A {IDH1}", *(f"S{n} GRCh37 1 {n} {n} C T Silent _ _" for n in range(1, 3000)))
+    jobs = [
+        run("ingest", folder_of({"a.maf": text}), "--dataset", name, "--no-wait")
+        for text in (slow, maf(f"A {KRAS}"))
+    ]
+    results = [run("job", "show", job["job_id"], "--wait")["result"] for job in jobs]
+    assert [result["release"] for result in results] == [1, 2]
+    assert list(results[1]["replaced"].values()) == [1]
+    assert genes(name)[0] == ("A", "KRAS")
+
+
+def test_of_two_units_the_plainer_is_shown(ingest, name):
+    result = ingest({"a.rsem.tsv": tsv("gene A", "TP53 273"), "a.zscores.tsv": tsv("gene A", "TP53 -1.1")})
+    assert sql(f"SELECT value, unit FROM expression WHERE dataset = '{name}'") == [(273, "rsem")]
+    assert "Views and cohorts use rsem" in result["warnings"][0]

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from primarysite.simulate import write_cohort
-from support import command, refusal, run, sql, tsv
+from support import IDH1, command, maf, refusal, run, sql, tsv
 
 QUICK = ("--set", "rounds=40")
 
@@ -164,3 +164,29 @@ def test_export_does_not_overwrite_other_files(trained, tmp_path):
 )
 def test_mistakes_are_explained(trained, arguments, cause):
     assert cause in refusal(*arguments.split())
+
+
+def test_the_same_files_under_another_name_are_the_same_patients(trained, simulated, name):
+    run("ingest", simulated, "--dataset", name)
+    run("cohort", "create", name, "--dataset", name)
+    assert run("evaluate", "sim", "--cohort", name)["metrics"]["trained_on_samples"] == 168
+    assert run("cohort", "create", f"{name}both", "--dataset", f"{name},sim")["samples"] == 240
+
+
+def test_the_shown_call_follows_the_current_release(trained, new_tumours, ingest, name):
+    def shown():
+        return sql(f"SELECT probability FROM prediction WHERE dataset = '{name}' AND sample_id = 'SIM-0004'")
+
+    run("ingest", new_tumours, "--dataset", name)
+    run("cohort", "create", name, "--dataset", name)
+    run("predict", "sim", "--cohort", name)
+    right = shown()
+    ingest({"a.maf": maf(f"SIM-0004 {IDH1}")})
+    run("predict", "sim", "--dataset", name)
+    assert run("predict", "sim", "--cohort", name)["new_predictions"] == 0
+    assert shown() != right
+    run("ingest", new_tumours, "--dataset", name)
+    run("predict", "sim", "--cohort", name)
+    assert shown() == right
+    ingest({"a.maf": maf(f"other {IDH1}")}, "--replace")
+    assert shown() == []

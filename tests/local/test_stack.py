@@ -9,6 +9,7 @@ import pytest
 import redis
 from sqlalchemy import make_url
 
+from primarysite.local.programs import postgres_programs
 from primarysite.store.blobs import CHUNK_BYTES
 from support import IDH1, ROOT, maf, refusal, run, sql
 
@@ -39,6 +40,7 @@ def test_a_second_home_runs_beside_the_first_and_keeps_its_data(platform, other_
     run("ingest", folder_of({"a.maf": maf(f"A {IDH1}")}), "--dataset", "own")
     assert len(run("down")["stopped"]) == 5
     assert "Cannot reach PostgreSQL" in refusal("model", "list")
+    (other_home / "addresses.json").unlink()
     run("up")
     assert sql("SELECT dataset, gene FROM mutation") == [("own", "IDH1")]
 
@@ -87,3 +89,22 @@ def test_root_is_told_when_postgres_cannot_reach_the_home(tmp_path, monkeypatch)
     tmp_path.chmod(0o700)
     monkeypatch.setenv("PRIMARYSITE_HOME", str(tmp_path / "home"))
     assert "cannot enter" in refusal("up")
+
+
+def test_a_shell_without_the_urls_starts_no_empty_servers(institute, other_home, monkeypatch):
+    assert "primarysite up" in refusal("cohort", "list")
+    run("up")
+    monkeypatch.delenv("PRIMARYSITE_DATABASE_URL")
+    assert "Set PRIMARYSITE_DATABASE_URL" in refusal("up")
+    assert not (other_home / "postgres").exists()
+
+
+def test_pg_dump_restores_for_the_ordinary_login(platform, trained, institute, tmp_path):
+    programs = postgres_programs(platform, int((platform.home / "postgres/data/PG_VERSION").read_text()))
+    subprocess.run(
+        [programs / "pg_dump", "-Fc", "-Z0", "-f", tmp_path / "dump", platform.database()], check=True
+    )
+    subprocess.run(
+        [programs / "pg_restore", "-d", os.environ["PRIMARYSITE_DATABASE_URL"], tmp_path / "dump"], check=True
+    )
+    assert sql("SELECT count(*) FROM prediction WHERE dataset = 'sim' AND model = 'sim'") == [(240,)]

@@ -120,7 +120,7 @@ def test_reference_add(platform, folder_of, name):
     run("reference", "add", folder_of(files))
     run("reference", "add", folder_of({"m.hg38.tsv": tsv("CpG_chrm CpG_beg probeID", "chr12 99 cg77000001")}))
     assert sql("SELECT * FROM probe WHERE probe_id = 'cg77000001'") == [
-        ("cg77000001", "12", 49450000, 100, "KMT2D", "TSS200", "Island")
+        ("cg77000001", "12", 49450000, 100, "KMT2D", "TSS200", "Island", ["KMT2D"])
     ]
     assert sql(f"SELECT gene FROM panel_gene WHERE panel ~* '^{name}b?$' ORDER BY panel, 1") == [
         ("KMT2D",),
@@ -135,7 +135,9 @@ def test_reference_add(platform, folder_of, name):
 @example([0.0, 1e-45, 1.1754942e-38, 1.1754944e-38, 2.4e-38, 3.4028235e38, -3.4028235e38, np.nan, -np.nan])
 def test_the_server_unpacks_any_float_exactly(platform, values):
     values = np.array(values, "<f4")
-    query = text("SELECT store.real_at(:cells, at)::float8 FROM generate_series(0, length(:cells) - 4, 4) at")
+    query = text(
+        "SELECT view_parts.real_at(:cells, at)::float8 FROM generate_series(0, length(:cells) - 4, 4) at"
+    )
     with engine_for(platform.database()).connect() as connection:
         found = connection.scalars(query, {"cells": values.tobytes()}).all()
     assert found == [None if np.isnan(value) else float(value) for value in values]

@@ -77,7 +77,7 @@ def test_tables_and_views_are_commented_and_no_login_owns_a_view(engine):
         SELECT relname, relkind = 'v' AND rolcanlogin AS by_login,
                obj_description(c.oid) IS NULL AND (relkind = 'r' OR nspname = 'analytics') AS is_bare
         FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace JOIN pg_roles r ON r.oid = relowner
-        WHERE nspname IN ('store', 'analytics') AND relkind IN ('r', 'v') AND relname <> 'alembic_version'"""
+        WHERE nspname IN ('store', 'view_parts', 'analytics') AND relkind IN ('r', 'v') AND relname <> 'alembic_version'"""
     with engine.connect() as connection:
         assert [row for row in connection.execute(text(query)) if row.by_login or row.is_bare] == []
 

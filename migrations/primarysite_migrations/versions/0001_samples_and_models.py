@@ -299,6 +299,7 @@ def _create_tables() -> None:
         sa.Column("hg19_pos", sa.Integer(), nullable=True),
         sa.Column("hg38_pos", sa.Integer(), nullable=True),
         sa.Column("gene", sa.Text(collation="C"), nullable=True),
+        sa.Column("genes", postgresql.ARRAY(sa.Text()), nullable=True),
         sa.Column("region", sa.Text(), nullable=True),
         sa.Column("island_relation", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("probe_id", name=op.f("probe_pkey")),
@@ -502,7 +503,7 @@ def _create_tables() -> None:
         ),
         sa.ForeignKeyConstraint(["layout_id"], ["store.layout.id"], name=op.f("assay_layout_id_fkey")),
         sa.PrimaryKeyConstraint("id", name=op.f("assay_pkey")),
-        sa.UniqueConstraint("dataset_id", "content_hash", name=op.f("assay_dataset_id_content_hash_key")),
+        sa.UniqueConstraint("content_hash", "dataset_id", name=op.f("assay_content_hash_dataset_id_key")),
         schema="store",
         comment="One immutable measurement of one sample. Invisible until a release names it.",
     )

@@ -10,10 +10,15 @@ from primarysite.cli import common, output, results
 from primarysite.cli.output import AsJson
 from primarysite.models.prior import parse_prior
 
+_MOST_IN_DETAIL = 5
+
 
 def classify(
     paths: common.Paths,
-    model: Annotated[Path, typer.Option(metavar="BUNDLE", help="A file from `model export`.")],
+    model: Annotated[
+        Path | None,
+        typer.Option(metavar="BUNDLE", help="A file from `model export`; by default the starter model."),
+    ] = None,
     kind: common.KindOption = None,
     build: common.Build = None,
     unit: common.Unit = None,
@@ -26,20 +31,20 @@ def classify(
 ) -> None:
     """Classify tumours from their files, with no server. Nothing is stored."""
     from primarysite.formats.paths import files_under
-    from primarysite.models.bundle import Bundle
+    from primarysite.models.bundle import Bundle, starter
     from primarysite.models.classify import classify_files
 
     options = common.read_options(kind, build, unit, panel, sex, sample)
     files = files_under(paths)
+    bundle = Bundle.read(model) if model else starter()
     with common.progress_bar() as progress:
-        calls, report = classify_files(
-            Bundle.read(model), files, options, parse_prior(types, weights), progress
-        )
+        calls, report = classify_files(bundle, files, options, parse_prior(types, weights), progress)
     results.reading(report, output.note)
     output.show(calls, as_json, _print_calls)
 
 
 def _print_calls(calls: Sequence[Mapping[str, Any]]) -> None:
+    is_detailed = len(calls) <= _MOST_IN_DETAIL
     rows = [
         {
             **call,
@@ -48,5 +53,24 @@ def _print_calls(calls: Sequence[Mapping[str, Any]]) -> None:
         }
         for call in calls
     ]
-    output.table(rows, ["sample_id", "cancer_type", "probability", "status", "prediction_set", "warnings"])
+    columns = ["sample_id", "cancer_type", "probability", "status", "prediction_set"]
+    output.table(rows, columns if is_detailed else [*columns, "warnings"])
+    for call in calls if is_detailed else []:
+        _print_detail(call)
     output.say("\nFor research; not a diagnosis.")
+
+
+def _print_detail(call: Mapping[str, Any]) -> None:
+    organ, votes = call["organ"], call["votes"].items()
+    lines = {
+        "Organ": organ and f"{organ['name']} {organ['probability']:.2f}",
+        "For": "; ".join(own["finding"] for own in call["evidence"] if own["weight"] > 0),
+        "Against": "; ".join(own["finding"] for own in call["evidence"] if own["weight"] < 0),
+        "Alone": "; ".join(
+            f"{kind}: {vote['cancer_type']} {vote['probability']:.2f}" for kind, vote in votes
+        ),
+        "Warning": " ".join(call["warnings"]),
+    }
+    if any(lines.values()):
+        output.say(f"\n{call['sample_id']}")
+        output.say("\n".join(f"  {title + ':':<9}{text}" for title, text in lines.items() if text))

@@ -47,11 +47,15 @@ def create(
         raise typer.BadParameter(f"The kinds are {', '.join(Kind)}.", param_hint="--require") from None
     if not listed(dataset):
         raise typer.BadParameter("Name a dataset.", param_hint="--dataset")
+    try:
+        wanted_types = sorted(map(sample_type, listed(sample_types)))
+    except ValueError as fault:
+        raise typer.BadParameter(f"It {fault}.", param_hint="--sample-types") from None
     selection = Selection(
         datasets=listed(dataset),
         require=kinds,
         types=sorted(listed(types)),
-        sample_types=sorted(map(sample_type, listed(sample_types))),
+        sample_types=wanted_types,
         largest=largest,
         min_per_type=min_per_type,
         normals=normals,

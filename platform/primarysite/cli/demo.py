@@ -14,11 +14,11 @@ from primarysite.cli.output import AsJson, say
 from primarysite.errors import NotFoundError
 from primarysite.formats.options import ReadOptions
 from primarysite.measurements import Kind
+from primarysite.recipes import RECIPES, check_recipe
 
 if TYPE_CHECKING:
     from primarysite.settings import Settings
 
-RECIPE = "arm-counts"
 _SIMULATED = (
     "The data are simulated: these scores show that the platform runs, and say nothing of its accuracy."
 )
@@ -28,6 +28,7 @@ def demo(
     data: Annotated[
         Path | None, typer.Option(metavar="DIR", exists=True, help="MAF and SEG files with a sample sheet.")
     ] = None,
+    recipe: Annotated[str, typer.Option(help=f"One of: {', '.join(RECIPES)}.")] = "ensemble",
     as_json: AsJson = False,
 ) -> None:
     """Start everything, then ingest, train and predict. Without --data, on simulated tumours."""
@@ -36,6 +37,7 @@ def demo(
     from primarysite.settings import load_settings
     from primarysite.store import models
 
+    check_recipe(recipe)
     settings = load_settings()
     name = "demo-" + (re.sub(r"[^\w.-]+", "-", data.resolve().name)[:50] if data else "simulated")
     report: dict[str, Any] = {"name": name, "is_simulated": data is None}
@@ -48,6 +50,11 @@ def demo(
             say(f"\n== {title}")
             sys.stdout.flush()
         result = report[kind] = common.finished(jobs, job_id, as_json)
+        if kind == "train":
+            with common.database() as connection:
+                version = models.version_named(connection, f"{name}@{result['version']}")
+                models.promote(connection, version.model_id, version.number)
+            result["is_promoted"] = True
         if not as_json:
             results.BY_KIND[kind](result)
         return result
@@ -57,10 +64,7 @@ def demo(
     step(title, "ingest", jobs.ingest([folder], name, ReadOptions(), replace=True))
     selection = Selection(datasets=[name], require=[Kind.MUTATIONS, Kind.SEGMENTS])
     step("Make a cohort", "cohort", jobs.cohort(name, selection, redefine=True))
-    trained = step(f"Featurize, and train {RECIPE}", "train", jobs.train(RECIPE, name, name, {}))
-    with common.database() as connection:
-        version = models.version_named(connection, f"{name}@{trained['version']}")
-        models.promote(connection, version.model_id, version.number)
+    step(f"Featurize, and train {recipe}", "train", jobs.train(recipe, name, name, {}))
     step("Predict", "predict", jobs.predict(name, cohort=name))
     output.show(report | _examples(settings, name), as_json, _print_examples)
 

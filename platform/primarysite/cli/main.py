@@ -1,7 +1,6 @@
 """The entry point, and the table of commands."""
 
 import logging
-import os
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -51,8 +50,6 @@ def main() -> None:
     logging.basicConfig(format="%(message)s")
     try:
         app(prog_name="primarysite")
-    except BrokenPipeError:  # As in `| head`.
-        os._exit(0)
     except (PrimarysiteError, OSError) as error:
         output.note(str(error))
         if "--json" in sys.argv and not isinstance(error, output.AlreadyShownError):

@@ -54,6 +54,9 @@ def ingest(result: Result) -> None:
     reading(result)
     if result["replicates_not_chosen"]:
         say(f"Stored but not chosen: {count(result['replicates_not_chosen'], 'replicate')}.")
+    if result["replaced"]:
+        say(f"Replaced the earlier values of assays from: {counts(result['replaced'])}.")
+        say("Files that make one assay, such as SNVs and indels, must be ingested together.")
     release = f"{result['dataset']}@{result['release']}"
     if result["is_new_release"]:
         changes = ", ".join(f"{n:,} {what.replace('_', ' ')}" for what, n in result["changes"].items() if n)

@@ -29,6 +29,8 @@ _PATTERNS = {
 NOT_A_FEATURE = (
     r"^(__|N_(unmapped|multimapping|noFeature|ambiguous)$|!|ENSGR)|_PAR_Y$|(?i:^(totals?|sum|mean|average)$)"
 )
+_NAME_AND_ENTREZ = re.compile(r"([^| ]+)(?:\|(\d+)| \((\d+)\))")
+_ID_AND_MORE = re.compile(r"(ENSG\d{11})(?:\.\d+)?[|_:]\D.*|(\d+)\.0")
 
 
 def family_of(names: Sequence[str], genes: Genes, numbers_are_genes: bool = False) -> str | None:
@@ -53,9 +55,11 @@ def family_of(names: Sequence[str], genes: Genes, numbers_are_genes: bool = Fals
 
 
 def _split_name(name: str) -> tuple[str, str | None]:
-    """Firehose writes `TP53|7157`."""
-    symbol, _, entrez = name.partition("|")
-    return (symbol, entrez) if entrez.isdecimal() else (name, None)
+    """The name and Entrez id in `TP53|7157` and `TP53 (7157)`; the id in `ENSG..._TP53` and `7157.0`."""
+    if match := _NAME_AND_ENTREZ.fullmatch(name):
+        return match[1], match[2] or match[3]
+    match = _ID_AND_MORE.fullmatch(name)
+    return (match[1] or match[2] if match else name), None
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,7 +159,7 @@ def _symbols(
         name, entrez = _split_name(row["name"] or "")
         if transcripts or "|ENSG" in name:
             name = _gene_of_transcript(name, transcripts)
-        entrez = entrez or row.get("entrez")
+        entrez = entrez or (row.get("entrez") or "").removesuffix(".0")
         symbol = None if skip else genes.resolve(name, entrez) or genes.resolve(row.get("symbol"))
         resolved.append(symbol)
         kept = re.sub(r"^(ENSG\d+)\.\d+$", r"\1", name) if name.strip("?") else entrez

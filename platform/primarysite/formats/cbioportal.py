@@ -12,6 +12,7 @@ from primarysite.units import Unit, unit_in_file_name
 
 _FIELD = re.compile(r"\s*(\w+)\s*:\s*(.*)")
 _COPY_NUMBER_UNITS = {"DISCRETE": "gistic", "LOG2-VALUE": "log2_ratio"}
+Z_SCORES = "it holds z-scores, which depend on the study's other samples"
 _NO_UNIT = "its meta file gives no unit; --unit would"
 
 
@@ -48,7 +49,7 @@ def _hint(fields: dict[str, str]) -> Hint:
     alteration, datatype = (fields.get(name, "").upper() for name in ("genetic_alteration_type", "datatype"))
     stable_id = fields.get("stable_id", "").lower()
     if datatype == "Z-SCORE" or "zscores" in stable_id:
-        return Hint(not_read="it holds z-scores, which depend on the study's other samples")
+        return Hint(not_read=Z_SCORES)
     if alteration in ("CLINICAL", "GENE_PANEL_MATRIX") and datatype != "TIMELINE":
         return Hint()
     if datatype == "SEG":
@@ -66,4 +67,4 @@ def _hint(fields: dict[str, str]) -> Hint:
         return Hint(Kind.METHYLATION)
     if alteration == "METHYLATION":
         return Hint(not_read="it has methylation by gene, and we store it by probe")
-    return Hint(not_read=f"we do not store its kind of data ({alteration or datatype})")
+    return Hint(not_read=f"we do not store its kind of data ({alteration or datatype or 'a resource'})")

@@ -101,6 +101,8 @@ class Contents:
     """What it says of all the data files of its cBioPortal study."""
     input_wide: Hint | None = None
     panels: dict[str, frozenset[str]] = field(default_factory=dict)
+    precedence: int = 0
+    """Of a sample's betas in several files, a series matrix's come first and those from signals last."""
     made_up_ids: set[str] = field(default_factory=set)
     """Given in place of generic ones, such as TUMOR."""
     problems: list[InputError] = field(default_factory=list)

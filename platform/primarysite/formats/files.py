@@ -39,7 +39,7 @@ _COMPRESSION_SUFFIX = re.compile(r"\.(gz|bgz|bz2|xz)$", re.IGNORECASE)
 _NAME_ENDING = re.compile(
     r"[._](txt|tsv|csv|tab|maf|seg|vcf|cns|call|sf|quant|results|genes|counts?|htseq|tpm|fpkm|betas?|out"
     r"|readspergene|hg19|hg38|grch3[78]|snvs?|indels?|sbs|id|somatic|filtered|pass|vep|ann|snpeff"
-    r"|bed|parquet|rna_seq|augmented_star_gene|mirbase21|mirnas|quantification|methylation_array|sesame|level3betas)$",
+    r"|bed|isoforms|parquet|rna_seq|augmented_star_gene|mirbase21|mirnas|quantification|methylation_array|sesame|level3betas)$",
     re.IGNORECASE,
 )
 

@@ -9,12 +9,14 @@ import pyarrow.compute as pc
 
 from primarysite.formats import calls, seg
 from primarysite.formats.contents import Contents, Part
+from primarysite.formats.files import InputFile
 from primarysite.genome.arms import positions_in
 from primarysite.genome.builds import CHROMOSOMES
 from primarysite.genome.variants import CLASSES
 from primarysite.measurements import Assay, Kind
 
 _TABLES = {Kind.MUTATIONS: (calls.SCHEMA, calls.IDENTITY), Kind.SEGMENTS: (seg.SCHEMA, seg.IDENTITY)}
+_MOST_OVERLAP = 0.2
 _POSITION_BITS, _CHROM_BITS = 28, 5
 
 
@@ -40,10 +42,12 @@ def gather_rows(
     repeats = _settle_ties(table, locus, order, identity)
     lost = np.bincount(assay[order[repeats]], minlength=len(assays))
     order = np.delete(order, repeats)
-    if assays[0].kind == Kind.SEGMENTS and any(len(own) > 1 for own in parts):
-        names = np.repeat([c.file.name for c, _ in pieces], [len(rows) for _, rows in pieces])
-        ends = chrom_key | np.asarray(table["end_pos"])
-        _refuse_two_profiles(assays, parts, assay[order], locus[order], ends[order], names[order])
+    if assays[0].kind == Kind.SEGMENTS:
+        origin = np.repeat(np.arange(len(pieces)), [len(rows) for _, rows in pieces])[order]
+        ends = (chrom_key | np.asarray(table["end_pos"]))[order]
+        _refuse_two_profiles(
+            assays, [contents.file for contents, _ in pieces], origin, assay[order], locus[order], ends
+        )
     return table.take(order), {
         assays[position]: int(lost[position]) for position in np.flatnonzero(lost).tolist()
     }
@@ -70,16 +74,21 @@ def _settle_ties(
 
 def _refuse_two_profiles(
     assays: Sequence[Assay],
-    parts: Sequence[list[tuple[Contents, Part]]],
+    files: Sequence[InputFile],
+    origin: np.ndarray,
     assay: np.ndarray,
     starts: np.ndarray,
     ends: np.ndarray,
-    names: np.ndarray,
 ) -> None:
     """Files may split a profile by chromosome, but two segmentations of one region do not add up."""
-    for row in np.flatnonzero((starts[1:] < ends[:-1]) & (names[1:] != names[:-1]))[:1]:
-        contents = next(found for found, _ in parts[assay[row]] if found.file.name == names[row])
-        raise contents.file.error(
-            f"and {names[row + 1]} hold different segments of the same region of "
-            f"{assays[assay[row]].aliquot}. Give only one of them."
-        )
+    twice = np.maximum(0, np.minimum(ends[1:], np.maximum.accumulate(ends)[:-1]) - starts[1:])
+    excess = np.bincount(assay[1:], twice, len(assays)) > _MOST_OVERLAP * np.bincount(
+        assay, ends - starts, len(assays)
+    )
+    for row in np.flatnonzero(twice).tolist():
+        one, other = files[origin[row]], files[origin[row + 1]]
+        where = f"different segments of the same region of {assays[assay[row]].aliquot}"
+        if one is not other:
+            raise one.error(f"and {other.name} hold {where}. Give only one of them.")
+        if excess[assay[row]]:
+            raise one.error(f"holds {where}. Give each profile its own id.")

@@ -93,6 +93,7 @@ def _read_table(contents: Contents) -> None:
             raise contents.file.error(f"ends without {_END}, so it is truncated.", head.comments[-1][0])
         contents.name("It has samples but no values, which are in", ["the series' supplementary files"])
         return
+    contents.precedence = 1
     plan = find_plan(contents, is_expected=True)
     try:
         if plan is None:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import fields, replace
 
 from primarysite.formats import sheet
+from primarysite.formats.cbioportal import Z_SCORES
 from primarysite.formats.contents import Contents, Hint, Reference
 from primarysite.formats.files import plain_name
 from primarysite.measurements import Kind
@@ -37,8 +38,12 @@ def pass_on_hints(files: Sequence[Contents]) -> None:
             for target in files:
                 if target.file.folder == study:
                     _apply_study(source.study_wide, target)
+                elif target.file.folder == posixpath.normpath(f"{study}/normals") and target.file.says(
+                    "zscores"
+                ):
+                    target.hint.not_read = Z_SCORES  # These have no meta file.
     _share_input_wide(files)
-    _prefer_plain_cnvkit(_by_name(files))
+    _pass_over_by_products(_by_name(files))
 
 
 def _apply_study(hint: Hint, target: Contents) -> None:
@@ -59,14 +64,14 @@ def _share_input_wide(files: Sequence[Contents]) -> None:
         target.hint.transcripts, target.hint.aliases = transcripts, aliases
 
 
-def _prefer_plain_cnvkit(by_name: dict[str, list[Contents]]) -> None:
-    """CNVkit leaves several segmentations of a sample in one folder."""
+def _pass_over_by_products(by_name: dict[str, list[Contents]]) -> None:
+    """Tools leave several tables of one result in a folder."""
     for name, namesakes in by_name.items():
-        plain = re.sub(r"\.(call|bintest)\.cns$", ".cns", name)
-        folders = {other.file.folder for other in by_name.get(plain, [])} if plain != name else set()
+        main = re.sub(r"\.(call|bintest)\.cns$", ".cns", name).replace(".isoforms.results", ".genes.results")
+        folders = {other.file.folder for other in by_name.get(main, [])} if main != name else set()
         for contents in namesakes:
             if contents.file.folder in folders and not contents.file.is_named:
-                contents.hint.not_read = "CNVkit derived it from the .cns file beside it"
+                contents.hint.not_read = "the same tool's main result lies beside it"
 
 
 def _find(source: Contents, reference: Reference, namesakes: list[Contents]) -> Contents | None:

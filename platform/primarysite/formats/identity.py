@@ -13,12 +13,12 @@ from primarysite.measurements import Assay, Kind
 from primarysite.wording import some
 
 _GENERIC = re.compile(
-    r"tumou?r(_?sample)?|normal|sample|t|somatic|unknown|none|case|quant|abundance|counts?|results?|output"
+    r"tumou?r(_?sample)?|normal|sample|t|somatic|unknown|none|case|quant|readspergene|abundance|counts?|results?|output"
     r"|mutations|variants|calls|segments|data",
     re.IGNORECASE,
 )
-# Salmon and kallisto write one folder a sample, with the same file names in each.
-_NAMED_BY_FOLDER = {".sf", ".tsv"}
+# These tools write one folder a sample, with the same file names in each.
+_NAMED_BY_FOLDER = re.compile("quant|abundance|ReadsPerGene|counts?")
 
 
 def assays_in(contents: Contents) -> Iterator[tuple[Assay, Part]]:
@@ -68,8 +68,10 @@ def _owned(contents: Contents, part: Part, owner: str) -> tuple[str, str]:
 
 def _unowned(contents: Contents, part: Part) -> tuple[str, str]:
     name = part.written_id or contents.file.stem
-    if part.written_id is None and _GENERIC.fullmatch(name) and contents.file.suffix in _NAMED_BY_FOLDER:
+    if part.written_id is None and _NAMED_BY_FOLDER.fullmatch(name):
         name = PurePosixPath(contents.file.folder).name or name
+    if part.written_id is None and (accession := re.match(r"GSM\d+(?=_)", name)):
+        name = accession[0]
     name = contents.hint.aliases.get(name, name)
     if _GENERIC.fullmatch(name):
         has_others = any(other.written_id != part.written_id for other in contents.parts)

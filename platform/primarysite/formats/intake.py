@@ -32,6 +32,7 @@ from primarysite.measurements import (
     Assay,
     Kind,
     Progress,
+    chosen_assays,
     in_batches,
     no_progress,
 )
@@ -131,6 +132,17 @@ class Intake:
         if total := sum(self._duplicates.values()):
             samples = some(sorted({assay.sample_id for assay in self._duplicates}))
             found.append(f"Merged {count(total, 'row')} that repeated a call or a segment, in {samples}.")
+        chosen = {(assay.sample_id, assay.kind): assay.unit for assay in chosen_assays(self.assays)}
+        for kind, used, other in sorted(
+            {
+                (a.kind, chosen[a.sample_id, a.kind], a.unit)
+                for a in self.assays
+                if a.unit != chosen[a.sample_id, a.kind]
+            }
+        ):
+            found.append(
+                f"Some samples have {kind} in both {used} and {other}. Views and cohorts use {used}."
+            )
         return found + self.identity_warnings
 
     @property

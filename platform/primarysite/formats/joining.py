@@ -14,7 +14,7 @@ from primarysite.formats.options import ReadOptions
 from primarysite.genome.barcodes import barcode, sample_and_aliquot
 from primarysite.genome.facts import Stated
 from primarysite.genome.panels import Panels
-from primarysite.measurements import ROW_KINDS, Assay
+from primarysite.measurements import ROW_KINDS, Assay, Kind
 from primarysite.wording import some
 
 
@@ -42,6 +42,17 @@ def join_parts(files: list[Contents], renamed_panels: Mapping[str, str]) -> dict
         except InputError as error:
             contents.problems.append(error)
 
+    first: dict[tuple[str, Kind], int] = {}
+    for assay, parts in joined.items():
+        ranks = [contents.precedence for contents, _ in parts]
+        first[assay.sample_id, assay.kind] = max(first.get((assay.sample_id, assay.kind), -1), *ranks)
+    for assay, parts in joined.items():
+        for contents, part in [
+            own for own in parts if own[0].precedence < first[assay.sample_id, assay.kind]
+        ]:
+            contents.name("Skipped samples whose processed values are in another file", [assay.sample_id])
+            parts[:] = [own for own in parts if own[1] is not part]
+
     def completed(assay: Assay, parts: Parts) -> Assay:
         return replace(
             assay,
@@ -50,7 +61,7 @@ def join_parts(files: list[Contents], renamed_panels: Mapping[str, str]) -> dict
             panel=renamed_panels.get((assay.panel or "").upper(), assay.panel),
         )
 
-    return {completed(assay, parts): parts for assay, parts in joined.items()}
+    return {completed(assay, parts): parts for assay, parts in joined.items() if parts}
 
 
 def join_facts(

@@ -2,14 +2,17 @@
 
 import re
 
+import pyarrow.compute as pc
+
 from primarysite.formats.calls import add_calls
-from primarysite.formats.cells import read_cells
+from primarysite.formats.cells import Cells, read_cells
 from primarysite.formats.contents import Contents, Part
 from primarysite.formats.header import Header
 from primarysite.measurements import Kind
 
 COLUMNS = {
     "sample": "tumorsamplebarcode tumoursamplebarcode sampleid sample samplename",
+    "xena_sample": "sample",
     "build": "ncbibuild build genomebuild assembly",
     "chrom": "chromosome chrom chr",
     "start": "startposition startpos start position pos",
@@ -51,7 +54,13 @@ def read(contents: Contents) -> None:
         header.require(COLUMNS, {"sample": "Tumor_Sample_Barcode"})
     gdc_aliquot = contents.head.comment("tumor.aliquot")
     build = "hg38" if gdc_aliquot else None
-    read_cells(contents, header, COLUMNS, lambda cells: add_calls(cells, build))
+
+    def add(cells: Cells) -> None:
+        if "xena_sample" in cells:  # Its rows for samples without mutations have no barcode.
+            cells.columns["sample"] = pc.coalesce(cells["sample"], cells["xena_sample"])
+        add_calls(cells, build)
+
+    read_cells(contents, header, COLUMNS, add)
     contents.add_spooled_rows(Kind.MUTATIONS)
 
     listed = contents.head.comment("sequenced_samples") or ""

@@ -13,6 +13,7 @@ from primarysite.formats.matrix_values import Plan, ValueReader
 from primarysite.formats.platforms import platform_in, platform_of_size
 from primarysite.formats.scale import Scale, extremes, scale_of
 from primarysite.measurements import USABLE_ID, Kind, is_usable_id
+from primarysite.units import ABUNDANCES
 from primarysite.wording import quoted
 
 
@@ -22,6 +23,8 @@ def read_matrix(contents: Contents, plan: Plan) -> None:
         raise contents.file.error(
             "is by transcript. Give a table of transcripts and their genes (tx2gene) with it."
         )
+    if plan.unmethylated:
+        contents.precedence = -1
     reader = ValueReader(contents, plan, scale)
     pieces = reader.by_sample() if plan.is_transposed else reader.by_feature()
     if contents.problems:
@@ -43,7 +46,11 @@ def read_matrix(contents: Contents, plan: Plan) -> None:
         raise contents.file.error(f"has the sample id {quoted(unfit[0])}, which is not {USABLE_ID}.")
     if not has_values.any():
         raise contents.file.error("has no values: every cell is missing.")
-    if not plan.unit and (doubt := scale.doubt(smallest, largest, len(ids), is_whole)):
+    negatives = sum(piece.negatives for piece in pieces)
+    if scale.unit.name in ABUNDANCES:
+        contents.tally("Values below 0, as batch correction leaves them", negatives)
+    share = negatives / (len(ids) * len(samples))
+    if not plan.unit and (doubt := scale.doubt(smallest, largest, len(ids), is_whole, share)):
         raise contents.file.error(f"{doubt}.")
     _add_parts(contents, scale, ids, samples, has_values, plan.family == TRANSCRIPTS)
 
@@ -61,12 +68,16 @@ def _add_parts(
     axes = contents.recent_axes.get((scale.kind, len(transcripts)), ids, make)
     if not axes.by_kind:
         raise contents.file.error("has no row with a name that we can use.")
+    repeats = sum(len(axis.extra_rows) for axis in axes.by_kind.values())
+    may_repeat = is_by_transcript or axes.has_replicate_suffixes or contents.format == "RSEM table"
+    if 2 * repeats >= len(ids) and not may_repeat:
+        raise contents.file.error("names most features more than once. It needs one row for each.")
     if scale.kind == Kind.SBS96 and axes.by_kind[scale.kind].size != 96:
         raise contents.file.error(f"has {axes.by_kind[scale.kind].size} mutation types, not 96.")
     for what, names in axes.named.items():
         contents.name(what, names)
     contents.tally("Skipped rows that name no feature", axes.skipped)
-    contents.tally("Merged rows that repeat a feature", sum(len(a.extra_rows) for a in axes.by_kind.values()))
+    contents.tally("Merged rows that repeat a feature", repeats)
     if scale.is_converted:
         contents.name("Converted", [f"{scale.unit} to {scale.unit.stored}"])
     contents.name(

@@ -2,118 +2,98 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 
 from primarysite.formats import sheet
 from primarysite.formats.array_columns import array_plan
 from primarysite.formats.axis import GENES, NOT_A_FEATURE, family_of
-from primarysite.formats.contents import Contents
-from primarysite.formats.header import MISSING, Header, is_comment, key, split
+from primarysite.formats.contents import Contents, NotReadError
+from primarysite.formats.header import MISSING, Header, is_comment, key
 from primarysite.formats.matrix import read_matrix
+from primarysite.formats.matrix_columns import (
+    ANNOTATION_TITLES,
+    EDGE,
+    ENTREZ_TITLES,
+    SYMBOL_TITLES,
+    is_feature,
+    is_word,
+    name_column,
+    names_below,
+    value_columns,
+)
 from primarysite.formats.matrix_values import Plan
+from primarysite.genome.barcodes import is_global
 from primarysite.measurements import Kind
 from primarysite.units import unit_in_file_name
 
-_NUMBER = re.compile(r"[<>]?[-+\N{MINUS SIGN}]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
-_ENTREZ = ("entrezgeneid", "entrezid", "entrez", "locusid")
-_SYMBOL = ("hugosymbol", "genesymbol", "genename", "symbol", "externalgenename")
-_ANNOTATIONS = frozenset(
-    [
-        *_ENTREZ,
-        *_SYMBOL,
-        *"geneid cytoband name description transcriptid probeid index chr chrom chromosome start end strand "  # noqa: SIM905
-        "length genelength mapinfo position genomiccoordinate genetype genebiotype biotype".split(),
-    ]
-)
-# Words stand among the numbers only at a table's edges.
-_EDGE = 15
+_SHEET_TITLES = frozenset(" ".join(sheet.COLUMNS.values()).split())
+# A sample sheet may have a few columns named after genes.
+_FEWEST_FEATURES_IN_A_SHEET = 50
 
 
-def is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell))
-
-
-def _is_words(header: Header, column: int) -> bool:
-    cells = [row[column] for row in header.rows if column < len(row) and row[column] not in MISSING]
-    return bool(cells) and not any(map(is_number, cells))
-
-
-def _edges(header: Header) -> list[int]:
-    columns = range(len(header.names))
-    return sorted({*columns[:_EDGE], *columns[-_EDGE:]})
-
-
-def _value_columns(header: Header, name_column: int, skipped: frozenset[str]) -> list[int]:
-    others = {
-        column
-        for column in _edges(header)
-        if key(header.names[column]) in skipped or _is_words(header, column)
-    }
-    # A spreadsheet may add empty columns, and pandas and R number the rows under an empty title.
-    return [
-        column
-        for column, name in enumerate(header.names)
-        if name and column != name_column and column not in others
-    ]
-
-
-def _name_column(contents: Contents, header: Header) -> int | None:
-    """The first column, unless that holds row numbers or values."""
-    cells = [row[0] for row in header.rows if row and row[0] not in MISSING]
-    if _is_words(header, 0) or not all(map(is_number, cells)):
-        return 0
-    words = [
-        column
-        for column in _edges(header)
-        if any(_is_title(cell) for row in header.rows for cell in row[column : column + 1])
-    ]
-    are_whole = all(map(str.isdecimal, cells))
-    is_numbering = (
-        not header.names[0] and cells == [str(int(cells[0]) + n) for n in range(len(cells))]
-        if cells and are_whole
-        else False
-    )
-    if features := [column for column in words if family_of(names_below(header, column), contents.genes)]:
-        return features[0]
-    if (is_numbering and words[:1] == [1]) or not are_whole or _is_feature(contents, header.names[0]):
-        return words[0] if words else None
-    return 0
-
-
-def names_below(header: Header, column: int) -> list[str]:
-    """From all of the head, where `header.rows` may be only a few."""
-    below = (
-        text[:1000] if column < _EDGE else text for number, text in header.head.lines if number > header.line
-    )
-    rows = (split(text, header.separator) for text in below)
-    return [row[column] for row in rows if len(row) > column and row[column] not in MISSING]
-
-
-def _features_in_rows(contents: Contents, header: Header, is_expected: bool) -> Plan | None:
-    if (first := _name_column(contents, header)) is None:
+def _without_header(contents: Contents, header: Header) -> Plan | None:
+    """The GDC's betas, HTSeq's counts and STAR's: one sample, named by its file."""
+    name, *cells = header.names
+    words = [column for column, cell in enumerate(header.names) if column and is_word(cell)]
+    if len(cells) - len(words) != (3 if name == "N_unmapped" else 1) or words not in ([], [1]):
         return None
-    title = key(header.names[first])
-    if not header.rows or sheet.is_surely_header(header) or title in ("sampleid", "patientid"):
+    is_row = is_feature(name, contents.genes) if words else family_of([name], contents.genes)
+    if not (is_row or re.search(NOT_A_FEATURE, name)):
         return None
-    numbers_are_genes = title in (*_ENTREZ, "geneid", "gene")
-    family = family_of(names_below(header, first), contents.genes, numbers_are_genes)
-    titles = [name for column, name in enumerate(header.names[: first + 4]) if column != first][-3:]
-    if _is_feature(contents, header.names[first]) and all(is_number(own) or own in MISSING for own in titles):
-        return None  # A row of values, under no header or a commented one.
-    if (
-        any(abs(len(row) - len(header.names)) > 1 for row in header.rows[:1])
-        and not header.is_as_wide_as_rows
+    if any(is_comment(own.text) and own.is_as_wide_as_rows for own in contents.head.headers()):
+        return None
+    above = Header(header.head, header.line - 1, header.text)
+    ids = {"name": 0, "symbol": 1} if words else {"name": 0}
+    plan = Plan(above, ids, [None], [len(ids)], family_of(names_below(above, 0), contents.genes))
+    if name == "N_unmapped" or (
+        contents.file.says("htseq") and not unit_in_file_name(contents.file.plain_name)
     ):
+        plan.kind, plan.unit = Kind.MRNA, "counts"
+    return plan
+
+
+def _samples_in_rows(contents: Contents, header: Header, first: int, is_expected: bool) -> Plan | None:
+    values = value_columns(header, first, _SHEET_TITLES)
+    fewest = _FEWEST_FEATURES_IN_A_SHEET if sheet.is_surely_header(header) and not is_expected else 2
+    if len(values) < fewest:
         return None
+    titles = [header.names[column] for column in values[:: max(1, len(values) // 200)]]
+    rows = names_below(header, first)
+
+    def share(names: Sequence[str]) -> float:
+        return sum(is_feature(name, contents.genes) for name in names) / max(1, len(names))
+
+    are_samples = key(header.names[first]).startswith("sample") or any(map(is_global, rows))
+    family = family_of(
+        titles, contents.genes, numbers_are_genes=are_samples and not family_of(rows, contents.genes)
+    )
+    # Samples are often called C1, C2 and so on, and so are some genes. The surer axis has the features.
+    is_surer = all(map(str.isdecimal, titles)) or share(titles) > max(share(rows), 0.49)
+    return (
+        Plan(header, {"name": first}, [], values, family, is_transposed=True) if family and is_surer else None
+    )
+
+
+def _features_in_rows(contents: Contents, header: Header, first: int, is_expected: bool) -> Plan | None:
+    title, names = key(header.names[first]), names_below(header, first)
+    if sheet.is_surely_header(header) or title in ("sampleid", "patientid") or any(map(is_global, names)):
+        return None
+    last_title = header.names[-1] if first < len(header.names) - 1 else header.names[0]
+    if is_feature(header.names[first], contents.genes) and not is_word(last_title):
+        return None  # A row of values, under no header or a commented one.
+    if abs(len(header.rows[0]) - len(header.names)) > 1 and not header.is_as_wide_as_rows:
+        return None
+    family = family_of(names, contents.genes, numbers_are_genes=title in (*ENTREZ_TITLES, "geneid", "gene"))
     if plan := array_plan(header, first, family):
         return plan
-    values = _value_columns(header, first, _ANNOTATIONS)
-    if not values or not (family or is_expected) or 2 * len(values) < len(header.names) - _EDGE:
+    values = value_columns(header, first, ANNOTATION_TITLES)
+    if not values or not (family or is_expected) or 2 * len(values) < len(header.names) - EDGE:
         return None
-    if all(column < len(header.rows[0]) and _is_title(header.rows[0][column]) for column in values[:_EDGE]):
+    if all(column < len(header.rows[0]) and is_word(header.rows[0][column]) for column in values[:EDGE]):
         return None  # The header is the next line.
-    keys = [key(name) for name in header.names[:_EDGE]]
+    keys = [key(name) for name in header.names[:EDGE]]
     ids = {"name": first}
-    for name, spellings in (("symbol", _SYMBOL), ("entrez", _ENTREZ)):
+    for name, spellings in (("symbol", SYMBOL_TITLES), ("entrez", ENTREZ_TITLES)):
         if columns := [column for column, own in enumerate(keys) if own in spellings and column != first]:
             ids[name] = columns[0]
     plan = Plan(header, ids, [header.names[column] for column in values], values, family)
@@ -121,73 +101,36 @@ def _features_in_rows(contents: Contents, header: Header, is_expected: bool) -> 
         plan.kind, plan.unit, plan.samples = Kind.MRNA, "counts", _without_paths(header, values)
     elif "cytoband" in keys and not contents.hint.unit and not contents.options.unit:
         # GISTIC writes its calls and its continuous values in one layout.
-        is_whole = all(re.fullmatch(r"-?\d", row[c]) for row in header.rows for c in values if c < len(row))
+        is_whole = all(re.fullmatch(r"-?\d", cell) for cell in _first_values(plan))
         plan.kind, plan.unit = Kind.GENE_COPY_NUMBER, "gistic" if is_whole else "copy_change"
     return plan
 
 
-def _is_feature(contents: Contents, name: str) -> bool:
-    family = family_of([name], contents.genes)
-    return family is not None and (family != GENES or contents.genes.is_current(name))
-
-
-def _is_title(cell: str) -> bool:
-    return cell not in MISSING and not is_number(cell)
+def _first_values(plan: Plan) -> list[str]:
+    cells = (row[column] for row in plan.header.rows for column in plan.values[:500] if column < len(row))
+    return [cell for cell in cells if cell not in MISSING]
 
 
 def _without_paths(header: Header, columns: Sequence[int]) -> list[str | None]:
-    """featureCounts titles a column with its alignment file."""
-    titles = [header.names[column] for column in columns]
-    stems = [
-        re.sub(r"([._]?Aligned\..*|\.sorted)?\.[bs]am$", "", title.rpartition("/")[2]) for title in titles
-    ]
-    return list(stems if len(set(stems)) == len(stems) and all(stems) else titles)
-
-
-def _samples_in_rows(contents: Contents, header: Header) -> Plan | None:
-    if (first := _name_column(contents, header)) is None:
-        return None
-    values = _value_columns(header, first, frozenset(" ".join(sheet.COLUMNS.values()).split()))
-    fewest = 50 if sheet.is_surely_header(header) else 2
-    if not header.rows or len(values) < fewest:
-        return None
-    titles = [header.names[column] for column in values[:: max(1, len(values) // 200)]]
-    family = family_of(titles, contents.genes)
-    # Ids such as S1 and T2 are also genes' aliases, so the rows have the first say.
-    if family is None or (family == GENES and sum(map(contents.genes.is_current, titles)) < len(titles) / 2):
-        return None
-    rows = family_of(names_below(header, first), contents.genes)
-    if rows and (rows != GENES or (family == GENES and not key(header.names[first]).startswith("sample"))):
-        return None
-    return Plan(header, {"name": first}, [], values, family, is_transposed=True)
-
-
-def _without_header(contents: Contents, header: Header) -> Plan | None:
-    """The GDC's betas, HTSeq's counts and STAR's: one sample, named by its file."""
-    name, *cells = header.names
-    if not cells or not all(is_number(cell) or cell in MISSING for cell in cells):
-        return None
-    is_star = name == "N_unmapped" and len(cells) == 3
-    if not is_star and (
-        len(cells) > 1 or not (re.search(NOT_A_FEATURE, name) or family_of([name], contents.genes))
-    ):
-        return None
-    if any(is_comment(own.text) and own.is_as_wide_as_rows for own in contents.head.headers()):
-        return None
-    above = Header(header.head, header.line - 1, header.text)
-    plan = Plan(above, {"name": 0}, [None], [1], family_of(names_below(above, 0), contents.genes))
-    if is_star or (contents.file.says("htseq") and not unit_in_file_name(contents.file.plain_name)):
-        plan.kind, plan.unit = Kind.MRNA, "counts"
-    return plan
+    """featureCounts titles a column with its alignment file, which may be named only by its folder."""
+    paths = [PurePosixPath(header.names[column]) for column in columns]
+    stems = [re.sub(r"([._]?Aligned\..*|\.sorted)?\.[bs]am$", "", path.name) for path in paths]
+    for names in (stems, [path.parent.name for path in paths]):
+        if len(set(names)) == len(names) and all(names):
+            return list(names)
+    return [header.names[column] for column in columns]
 
 
 def find_plan(contents: Contents, is_expected: bool = False) -> Plan | None:
     """`is_expected` accepts features that we do not know."""
     for header in contents.head.likely_headers():
+        if plan := _without_header(contents, header):
+            return plan
+        if not header.rows or (first := name_column(header, contents.genes)) is None:
+            continue
         if plan := (
-            _without_header(contents, header)
-            or _samples_in_rows(contents, header)
-            or _features_in_rows(contents, header, is_expected)
+            _samples_in_rows(contents, header, first, is_expected)
+            or _features_in_rows(contents, header, first, is_expected)
         ):
             return plan
     return None
@@ -206,11 +149,41 @@ def recognise(contents: Contents) -> bool:
 def read(contents: Contents) -> None:
     plan = find_plan(contents, _is_expected(contents))
     assert plan
+    _refuse_lookalikes(contents, plan)
     names, used = plan.header.names, {*plan.ids.values(), *plan.values, *plan.unmethylated, *plan.detection}
     contents.name(
         "Columns not read", [name for column, name in enumerate(names) if name and column not in used]
     )
     untitled = [column for column, name in enumerate(names) if not name and column > plan.ids["name"]]
-    if any(column < len(row) and row[column] for row in plan.header.rows for column in untitled):
+    if plan.samples != [None] and any(
+        row[n : n + 1] not in ([], [""]) for row in plan.header.rows for n in untitled
+    ):
         raise contents.file.error(f"has no title for column {untitled[0] + 1}.", plan.header.line)
     read_matrix(contents, plan)
+
+
+def _refuse_lookalikes(contents: Contents, plan: Plan) -> None:
+    """Tables with the shape of a matrix and another meaning."""
+    if plan.family == GENES and contents.file.says("(focal|broad)_data_by_genes"):
+        raise NotReadError(
+            "it holds only a part of each gene's change; GISTIC's all_data_by_genes has the whole"
+        )
+    others = {
+        key(name) for column, name in enumerate(plan.header.names[:EDGE]) if column not in plan.ids.values()
+    }
+    has_sample_column = others.intersection(sheet.COLUMNS["sample_id"].split())
+    if has_sample_column and not plan.is_transposed and plan.samples != [None] and len(plan.header.names) > 2:
+        raise NotReadError("it has a row for each feature and sample; pivot it to a column for each sample")
+    if plan.family == Kind.METHYLATION and not (plan.detection or plan.unmethylated):
+        values = [
+            abs(float(cell)) for cell in _first_values(plan) if re.fullmatch(r"\d+\.?\d*(e-\d+)?", cell, re.I)
+        ]
+        is_tiny = any(0 < value < 1e-6 for value in values) and sum(v < 1e-4 for v in values) > max(
+            20, 0.9 * len(values)
+        )
+        if is_tiny or (
+            contents.file.says("detp|detection|pvals?|pvalues?") and not contents.file.says("betas?")
+        ):
+            raise NotReadError(
+                "it holds detection p-values, which we read only beside their betas in one table"
+            )

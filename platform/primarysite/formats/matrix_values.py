@@ -59,6 +59,7 @@ class Piece(NamedTuple):
     offset: int
     extremes: tuple[float, float]
     is_whole: bool
+    negatives: int
     has_values: NDArray[np.bool_]
 
 
@@ -264,4 +265,5 @@ class ValueReader:
         has_values = np.asarray(~np.isnan(glance).all(axis=1))
         has_values[~has_values] = ~np.isnan(values[~has_values]).all(axis=1)
         offset = self.contents.spool.append(stored.data) if stored.size else 0
-        return Piece(ids, offset, span, is_whole, has_values)
+        negatives = int(np.count_nonzero(stored < 0)) if span[0] < 0 else 0
+        return Piece(ids, offset, span, is_whole, negatives, has_values)

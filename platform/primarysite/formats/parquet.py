@@ -11,6 +11,8 @@ import pyarrow.parquet as pq
 if TYPE_CHECKING:
     from primarysite.formats.files import InputFile
 
+# Arrow needs some 25 kB for each column of a file, however short.
+MOST_COLUMNS = 65_000
 _VALUES_PER_BATCH = 2_000_000
 
 
@@ -25,6 +27,10 @@ def numbered_batches(file: "InputFile") -> Iterator[tuple[int, pa.RecordBatch]]:
                 if isinstance(name, str)
             ]
             names = index + [name for name in schema.names if name not in index]
+            if len(names) > MOST_COLUMNS:
+                raise file.error(
+                    f"has more than {MOST_COLUMNS:,} columns. Save it with features in rows, or as text."
+                )
             line = 2
             for batch in source.iter_batches(max(1, _VALUES_PER_BATCH // len(names)), use_threads=False):
                 yield line, batch.select(names) if index else batch

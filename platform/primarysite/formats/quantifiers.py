@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from primarysite.formats.axis import GENES, family_of
-from primarysite.formats.contents import Contents, Hint
+from primarysite.formats.contents import Contents, Hint, NotReadError
 from primarysite.formats.header import Header, key, split
 from primarysite.formats.matrix import read_matrix
-from primarysite.formats.matrix_plans import names_below
+from primarysite.formats.matrix_columns import names_below
 from primarysite.formats.matrix_values import Plan
 from primarysite.formats.sheet import rows_below
 from primarysite.measurements import Kind
@@ -36,6 +36,7 @@ TOOLS = (
     Tool("RSEM", "geneid", Kind.MRNA, {"counts": "expectedcount", "tpm": "tpm", "fpkm": "fpkm"}),
     Tool("RSEM", "geneid", Kind.MRNA, {"counts": "rawcount"}),
     Tool("RSEM", "geneid", Kind.MRNA, {"rsem": "normalizedcount"}),
+    Tool("Firehose", "gene", Kind.MRNA, {"counts": "rawcounts", "fpkm": "rpkm"}),
     Tool("Salmon", "name", Kind.MRNA, {"counts": "numreads", "tpm": "tpm"}),
     Tool("kallisto", "targetid", Kind.MRNA, {"counts": "estcounts", "tpm": "tpm"}),
     Tool("BCGSC", "mirnaid", Kind.MIRNA, {"counts": "readcount", "cpm": "readspermillionmirnamapped"}),
@@ -54,14 +55,15 @@ def _find(contents: Contents) -> tuple[Header, Tool] | None:
 
 
 def recognise(contents: Contents) -> bool:
-    found = _find(contents)
-    return found is not None and not found[0].has("isoformcoords")
+    return _find(contents) is not None
 
 
 def read(contents: Contents) -> None:
     found = _find(contents)
     assert found
     header, tool = found
+    if header.has("isoformcoords"):
+        raise NotReadError("it counts miRNA isoforms, and we store miRNAs")
     asked = unit_named(contents.options.unit or "")
     unit = asked.name if asked and header.has(tool.columns.get(asked.name, "")) else next(iter(tool.columns))
     values = [column for column, own in enumerate(header.keys) if own == tool.columns[unit]]

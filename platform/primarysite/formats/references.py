@@ -28,6 +28,7 @@ _PROBE_COLUMNS = {
     "build": "genomebuild",
     "chrom": "chrhg19 chr chromosome chrom cpgchrm chrhg38",
     "position": "poshg19 mapinfo pos position cpgbeg poshg38",
+    "start_hg38": "starthg38",
     "gene": "gene ucscrefgenename genesymbol genesuniq",
     "region": "generegion ucscrefgenegroup",
     "island": "islandrelation relationtoucsccpgisland relationtoisland",
@@ -38,7 +39,7 @@ _PROBE_COLUMNS = {
 class References:
     panels: dict[str, frozenset[str]] = field(default_factory=dict)
     manifests: list[pa.Table] = field(default_factory=list)
-    """Columns probe_id, chrom, hg19_pos, hg38_pos, gene, region and island_relation."""
+    """With the columns of `analytics.probe`."""
     gene_sets: dict[str, dict[str, tuple[str, list[str]]]] = field(default_factory=dict)
     """By collection and name: a description and genes."""
     report: dict[str, Any] = field(default_factory=dict)
@@ -55,26 +56,36 @@ def _read_manifest(contents: Contents, found: References) -> None:
     stated = build_word_in(position_title.removeprefix("pos"))
     blocks: list[pa.Table] = []
 
+    def current_symbols(listed: str) -> str:
+        return ";".join(dict.fromkeys(contents.genes.resolve(name) or name for name in listed.split(";")))
+
     def add(cells: Cells) -> None:
         cells.skip(
             pc.invert(pc.match_substring_regex(cells["probe"], PROBE).fill_null(False)),
             "rows that are no probes",
         )
-        own = next(filter(None, map(build_named, cells["build"].unique().drop_null().to_pylist())), None)
-        build = contents.build(stated or own)
-        # SeSAMe's manifests count from 0.
-        position = pc.add(cells.integers("position"), int(position_title == "cpgbeg")).cast(pa.int32())
+        # Illumina's manifests keep a few probes on build 36, which get no position.
+        builds = map_distinct(build_named, cells["build"]) if "build" in cells and not stated else None
+        builds = pa.repeat(contents.build(stated), len(cells.lines)) if builds is None else builds
+        chrom = map_distinct(chromosome_named, cells["chrom"])
+
+        def positions(name: str, is_zero_based: bool) -> pa.Array:
+            return pc.if_else(
+                chrom.is_valid(), pc.add(cells.integers(name), int(is_zero_based)).cast("int32"), None
+            )
+
+        own = positions("position", position_title == "cpgbeg")
+        by_build = {build: pc.if_else(pc.equal(builds, build), own, None) for build in BUILDS}
         # Illumina lists a gene and a region for each transcript.
-        gene, region = (pc.list_element(pc.split_pattern(cells[name], ";"), 0) for name in ("gene", "region"))
+        genes = map_distinct(current_symbols, cells["gene"])
         columns = {
             "probe_id": pc.replace_substring_regex(cells["probe"], REPLICATE_SUFFIX, ""),
-            "chrom": map_distinct(chromosome_named, cells["chrom"]),
-            **{
-                f"{name}_pos": position if name == build else pa.nulls(len(position), pa.int32())
-                for name in BUILDS
-            },
-            "gene": map_distinct(lambda name: contents.genes.resolve(name) or name, gene),
-            "region": region,
+            "chrom": chrom,
+            "hg19_pos": by_build["hg19"],
+            "hg38_pos": pc.coalesce(by_build["hg38"], positions("start_hg38", True)),
+            "gene": pc.list_element(pc.split_pattern(genes, ";"), 0),
+            "genes": pc.split_pattern(genes, ";"),
+            "region": pc.list_element(pc.split_pattern(cells["region"], ";"), 0),
             "island_relation": cells["island"],
         }
         blocks.append(pa.table(columns).filter(cells.kept))

@@ -59,8 +59,11 @@ def _recording_faults(contents: Contents) -> Iterator[None]:
     try:
         yield
     except NotReadError as reason:
-        expected = contents.file.suffix in _DATA_SUFFIXES or contents.hint.kind or contents.hint.samples
-        if contents.file.is_named or (expected and not contents.hint.is_one_aliquot):
+        expected = contents.file.suffix in _DATA_SUFFIXES
+        is_described = contents.hint.kind or contents.hint.samples
+        if contents.file.is_named or (
+            (is_described or (expected and not contents.format)) and not contents.hint.is_one_aliquot
+        ):
             contents.problem(None, f"cannot be read: {reason}.")
         else:
             contents.not_read = str(reason)

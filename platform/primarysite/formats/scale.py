@@ -26,6 +26,9 @@ _LARGEST_LOG = 40
 # Linear expression of this many features always has one above this value; its log2 never has.
 _MANY_FEATURES, _LOG_LIKE = 200, 25
 _ROUNDING = 1e-3
+# The PanCancer Atlas's batch correction left about one value in 200 below zero.
+_BATCH_CORRECTED = ("rsem", "normalized")
+_MOST_NEGATIVE = 0.1
 
 
 @dataclass(frozen=True)
@@ -50,12 +53,13 @@ class Scale:
         return wrong, fault
 
     def _range(self) -> tuple[float, float, str]:
+        may_be_negative = self.unit.name in _BATCH_CORRECTED
         if (offset := self.unit.log_offset) is not None:
-            low = math.log2(offset) - _ROUNDING if offset else -_LARGEST_LOG
+            low = math.log2(offset) - _ROUNDING if offset and not may_be_negative else -_LARGEST_LOG
             return low, _LARGEST_LOG, f"cannot be {self.unit}"
         if self.kind == Kind.SBS96:
             return 0, _LARGEST, "is not a count of mutations"
-        if self.unit.name in ABUNDANCES:
+        if self.unit.name in ABUNDANCES and not may_be_negative:
             return (
                 0,
                 _LARGEST,
@@ -68,14 +72,19 @@ class Scale:
             values = 1 / (1 + np.exp2(-values))
         elif offset := self.unit.log_offset:
             # Xena's -9.9658 is log2(0 + 0.001), rounded.
-            values = np.where(values < math.log2(offset) + 5e-5, 0, np.exp2(values) - offset)
+            above = values - math.log2(offset)
+            values = np.where((above > -_ROUNDING) & (above < 5e-5), 0, np.exp2(values) - offset)
         elif offset is not None:
             values = np.exp2(values)
         return values.astype(np.float32, copy=False)
 
-    def doubt(self, smallest: float, largest: float, features: int, is_whole: bool) -> str | None:
+    def doubt(
+        self, smallest: float, largest: float, features: int, is_whole: bool, negative: float
+    ) -> str | None:
         """Why the values as a whole look like another unit's, though each could be in this one."""
         name, is_many = self.unit.name, features >= _MANY_FEATURES
+        if name in _BATCH_CORRECTED and negative > _MOST_NEGATIVE:
+            return f"has {negative:.0%} of its values below 0. For logarithms or z-scores, pass their --unit"
         if name == "m_value" and smallest >= 0 and largest <= 1 and features > 20:
             return "has only values from 0 to 1, as betas do. If they are, pass --unit beta"
         if name in ABUNDANCES and self.kind in EXPRESSION and self.unit.log_offset is None:

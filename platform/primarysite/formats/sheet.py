@@ -20,7 +20,7 @@ COLUMNS = {
     "cancer_type": "cancertype cancertypeabbreviation tumortype tumourtype",
     "sample_type": "sampletype",
     "histology": "histology histologicaltype cancertypedetailed",
-    "sex": "sex gender sexatbirth",
+    "sex": "sex gender sexatbirth genderdemographic sexatbirthdemographic",
     "age": "age ageatdiagnosis ageatinitialpathologicdiagnosis",
     "panel": "panel genepanel",
     "biopsy_site": "biopsysite metastaticsite",
@@ -100,7 +100,12 @@ def rows_below(contents: Contents, header: Header) -> Iterator[tuple[int, list[s
         cells = [cell.replace("\xa0", " ").strip() for cell in row]
         if is_blank(raw) or raw == header.text or (is_comment(raw) and not any(cells[1:])):
             continue
-        if raw.count('"') % 2 and row[-1].endswith("\n"):
+        swallows_a_row = any(
+            later.count(separator) >= len(header.names) - 1 > 0 for later in text[first + 1 : done]
+        )
+        if (raw.count('"') % 2 and row[-1].endswith("\n")) or (
+            swallows_a_row and _is_badly_quoted(raw, separator)
+        ):
             contents.problem(line, "opens a quote that it does not close.")
         elif any(cells[len(header.names) :]) or (
             len(cells) < len(header.names) and done == len(text) and not contents.file.ends_a_line()
@@ -108,6 +113,14 @@ def rows_below(contents: Contents, header: Header) -> Iterator[tuple[int, list[s
             contents.problem(line, ragged_cause(len(cells), len(header.names)))
         else:
             yield line, cells
+
+
+def _is_badly_quoted(text: str, separator: str) -> bool:
+    try:
+        list(csv.reader(text.splitlines(keepends=True), delimiter=separator, strict=True))
+    except csv.Error:
+        return True
+    return separator == "\t"  # No one types a tab into a cell.
 
 
 def add_row(contents: Contents, line: int, cells: dict[str, str]) -> None:
@@ -121,6 +134,8 @@ def add_row(contents: Contents, line: int, cells: dict[str, str]) -> None:
     name, _ = sample_and_aliquot(written_id)
     for file_name in filter(None, re.split(r"\s*[;,]\s*", stated.pop("file", ""))):
         contents.references.append(Reference(file_name, Hint(samples=[written_id]), line))
+    if barcode(name):
+        stated.pop("patient_id", None)  # The barcode says.
     if fault := _against_barcode(name, stated):
         contents.problem(line, fault)
     known = (contents.samples if column == "sample_id" else contents.patients).setdefault(name, {})

@@ -12,15 +12,15 @@ _NOT_STATED = re.compile(
 )
 _SEXES = {"female": "female|f|woman|xx|w", "male": "male|m|man|xy", None: "u|other|undetermined|ambiguous"}
 _SAMPLE_TYPES = {
-    "metastatic": r".*metasta.*|mets?",
-    "normal": r".*(normal|healthy|adjacent|non.?(tumou?r|neoplastic|cancer|malignant)).*"
-    r"|n|nat|germline|benign",
-    "control": r".*control.*",
-    "recurrent": r".*(recurren|relapse).*",
-    "primary": r".*primary.*",
-    "tumour": r"tumou?r( tissue)?|cancer|t",
     "cell line": r"cell.?lines?",
-    "xenograft": r".*xenograft.*|pdx",
+    "xenograft": r"xenografts?|pdx",
+    "metastatic": r"metasta\w+|mets?",
+    "recurrent": r"recurren\w+|relapsed?",
+    "primary": r"primary",
+    "normal": r"normal|healthy|adjacent|non.?(tumou?r|neoplastic|cancer|malignant)\w*"
+    r"|^n$|nat|germline|benign",
+    "control": r"control",
+    "tumour": r"tumou?r|cancer|^t$",
 }
 _EVENTS = {True: r"1(\.0)?(:.*)?|true|yes|dead|deceased", False: r"0(\.0)?(:.*)?|false|no|alive|living"}
 _OLDEST = 125
@@ -44,11 +44,16 @@ def sex(text: str) -> str | None:
 
 
 def sample_type(text: str) -> str:
+    """The first type that the words name. What is in brackets or denied does not count."""
     if code := SAMPLE_TYPES.get(text.zfill(2)):
         return code
-    return next(
-        (name for name, words in _SAMPLE_TYPES.items() if re.fullmatch(words, text.lower())), text.lower()
+    said = re.sub(
+        r"(?<=.)\(.*?\)|\bno[nt].?(metasta|recurren)\w+|(with|vs\.?) .*", " ", text.lower().replace("_", " ")
     )
+    named = [name for name, words in _SAMPLE_TYPES.items() if re.search(rf"\b({words})\b", said.strip())]
+    if "normal" in named and named[0] in ("metastatic", "recurrent", "primary"):
+        raise ValueError(f"could be {named[0]} or normal")
+    return named[0] if named else text.lower()
 
 
 def is_known_sample_type(name: str) -> bool:
@@ -70,6 +75,7 @@ def _age(text: str) -> float:
 
 
 _PARSERS: dict[str, Callable[[str], Any]] = {
+    "patient_id": str,
     "sex": sex,
     "sample_type": sample_type,
     "age": _age,

@@ -98,7 +98,9 @@ def _calls(header: VcfHeader, line: int, fields: list[str], skipped: Counter[str
                 dict(zip(fields[8].split(":"), fields[column].split(":"), strict=False)) if column else {}
             )
             reads = _reads(values, ref.upper(), alt, number, len(alleles))
-            if _lacks_allele(
+            if values.get("SS") in ("0", "1", "3"):
+                skipped["calls marked germline, LOH or wild type"] += 1
+            elif _lacks_allele(
                 values.get("GT", "."), number, reads[3], len(alleles) > 1 or len(header.tumours) > 1
             ):
                 skipped["alleles that the tumour lacks"] += 1
@@ -145,7 +147,9 @@ def _reads(values: dict[str, str], ref: str, alt: str, number: int, alleles: int
     if fraction is None and all(count and count.isdecimal() for count in counts):
         # Not over DP, which callers count by other rules.
         reference, variant = (int((count or "")[:12]) for count in counts)
-        fraction = repr(variant / (reference + variant)) if reference + variant else None
+        others = [nth("AD", other) or "" for other in range(1, alleles + 1) if other != number]
+        total = reference + variant + sum(int(count[:12]) for count in others if count.isdecimal())
+        fraction = repr(variant / total) if total else None
     return fraction, nth("DP"), *counts
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from primarysite.formats.contents import Contents
+from primarysite.formats.contents import Contents, NotReadError
 from primarysite.genome.barcodes import SAMPLE_TYPES, barcode
 from primarysite.genome.builds import BUILDS, build_word_in, chromosome_named, chromosomes
 from primarysite.wording import some
@@ -40,6 +40,8 @@ def read_header(contents: Contents, lines: Iterator[tuple[int, str]]) -> VcfHead
     if len(titles) < _FIXED_COLUMNS - 1:
         raise contents.file.error("does not have a VCF's eight columns, separated by tabs.", line)
     joined = "\n".join(meta)
+    if "##filtering_status=Warning: unfiltered" in joined:
+        raise NotReadError("its calls are unfiltered; run FilterMutectCalls first")
     annotation, fields = _annotation(joined)
     tumours = _tumours(contents, joined, titles[_FIXED_COLUMNS:], line)
     return VcfHeader(len(titles), _build(contents, joined), tumours, annotation, fields)
@@ -87,6 +89,8 @@ def _tumours(contents: Contents, meta: str, samples: list[str], line: int) -> di
         or (others if normals and len(others) == 1 else [])
         or [name for name in others if coded(name) or _TUMOUR.search(name)]
     )
+    if len(samples) > 1 and (wrong := [name for name in chosen if name in stated(r"^##normal_sample=(.*)")]):
+        raise contents.file.error(f"says that {wrong[0]} is the normal. Name the tumour with --sample.", line)
     if not chosen:
         cause = f"does not say which of {some(samples)} is the tumour. Name it with --sample."
         raise contents.file.error(cause, line)

@@ -30,7 +30,15 @@ def read(contents: Contents) -> None:
         hint.unit, hint.platform = text.get("unit"), text.get("PLATFORM", text.get("platform"))
         if "copy number" in subtype:
             hint.kind = Kind.GENE_COPY_NUMBER
-            hint.unit = "gistic" if "thresholded" in subtype else hint.unit
+            hint.unit = (
+                _copy_number_unit(f"{subtype} {hint.unit} {contents.file.plain_name}".lower()) or hint.unit
+            )
         elif "expression" in subtype and "mirna" not in subtype:
             hint.kind = Kind.MRNA
     contents.references.append(Reference(contents.file.plain_name[: -len(".json")], hint, is_beside=True))
+
+
+def _copy_number_unit(description: str) -> str | None:
+    """Xena calls them all "copy number"."""
+    words = {"thresholded": "gistic", "gistic": "copy_change", "ascat": "absolute", "absolute": "absolute"}
+    return next((unit for word, unit in words.items() if word in description), None)

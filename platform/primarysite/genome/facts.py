@@ -17,7 +17,8 @@ TCGA_TYPES = frozenset(
     "PAAD PCPG PRAD READ SARC SKCM STAD TGCT THCA THYM UCEC UCS UVM".split()
 )
 _NOT_A_LABEL = re.compile(
-    r"cup|cupnos|.*unknown.*|unclassifi\w+|undetermined|not (available|reported|applicable|specified)|\?+|-+",
+    r"cup|cupnos|.*unknown.*|unclassifi\w+|undetermined|none|tbd|pending|\[.*\]|"
+    r"not (available|reported|applicable|specified)|\?+|-+",
     re.IGNORECASE,
 )
 _GENOME_WIDE = re.compile(r"wxs|wes|wgs|wxs/wgs|(whole[ _-])?(exome|genome)", re.IGNORECASE)

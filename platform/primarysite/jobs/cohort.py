@@ -3,7 +3,7 @@
 from sqlalchemy import Connection
 
 from primarysite.jobs.context import Context, Publish
-from primarysite.jobs.selection import Selection, select
+from primarysite.jobs.selection import Selection, select, with_copies_joined
 from primarysite.store import cohorts, listings, samples
 from primarysite.store.database import transaction
 from primarysite.store.tables.base import Json
@@ -16,7 +16,9 @@ def run(job: Context) -> Publish:
         candidates = [
             pair for release in releases.values() for pair in samples.of_release(connection, *release)
         ]
-    members, left_out = select(selection, candidates)
+        order = [dataset_id for dataset_id, _ in releases.values()]
+        copies = samples.copies(connection, order) if len(order) > 1 else []
+    members, left_out = select(selection, with_copies_joined(candidates, copies, order))
 
     def publish(connection: Connection) -> Json:
         numbers = {dataset: number for dataset, (_, number) in releases.items()}

@@ -20,13 +20,11 @@ def run(job: Context) -> Publish:
     with transaction(job.engine) as connection:
         version = models.version_named(connection, job.parameters["model"])
         if "cohort" in job.parameters:
-            snapshot = cohorts.snapshot_named(connection, job.parameters["cohort"])
-            releases = cohorts.releases_of(connection, snapshot)
-            members = samples.of_snapshot(connection, snapshot.id)
+            members, releases = _of_cohort(connection, job.parameters["cohort"])
         else:
             dataset_id, number = samples.current_release(connection, job.parameters["dataset"])
-            releases = {dataset_id: number}
             members = [sample for sample, _ in samples.of_release(connection, dataset_id, number)]
+            releases = [number] * len(members)
     calls = calls_of(job, version, members)
 
     def publish(connection: Connection) -> Json:
@@ -46,6 +44,20 @@ def run(job: Context) -> Publish:
         }
 
     return publish
+
+
+def _of_cohort(connection: Connection, cohort: str) -> tuple[list[Sample], list[int]]:
+    """The members, and the release that each one's call is for: the current one, if its assays still are."""
+    snapshot = cohorts.snapshot_named(connection, cohort)
+    then = cohorts.releases_of(connection, snapshot)
+    now = dict(samples.current_release(connection, name) for name in snapshot.releases)
+    current = [sample for release in now.items() for sample, _ in samples.of_release(connection, *release)]
+    chosen = {(assay.id, assay.panel) for sample in current for assay in sample.assays.values()}
+    members = samples.of_snapshot(connection, snapshot.id)
+    is_current = [all((assay.id, assay.panel) in chosen for assay in own.assays.values()) for own in members]
+    return members, [
+        (now if fresh else then)[own.dataset_id or 0] for own, fresh in zip(members, is_current, strict=True)
+    ]
 
 
 def calls_of(job: Context, version: AnyRow, members: Sequence[Sample]) -> list[Call]:

@@ -28,6 +28,31 @@ class Selection(BaseModel):
     label: str = "cancer_type"
 
 
+def with_copies_joined(
+    candidates: Sequence[Candidate], copies: Sequence[AnyRow], order: list[int]
+) -> list[Candidate]:
+    """A copy of an earlier dataset's sample takes that sample's keys, so no split can part the two."""
+    later = [
+        row
+        for first in reversed(order)
+        for row in copies
+        if row.dataset_id == first and row.copy_dataset_id in order[order.index(first) + 1 :]
+    ]
+    sample_keys = {row.copy_sample_key: row.sample_key for row in later}
+    patient_keys = {row.copy_patient_key: row.patient_key for row in later}
+    return [
+        (
+            replace(
+                sample,
+                sample_key=sample_keys.get(sample.sample_key, sample.sample_key),
+                patient_key=patient_keys.get(sample.patient_key, sample.patient_key),
+            ),
+            facts,
+        )
+        for sample, facts in candidates
+    ]
+
+
 def select(selection: Selection, candidates: Sequence[Candidate]) -> tuple[list[Member], dict[str, int]]:
     """The members, and how many samples were left out for each reason. Earlier datasets come first."""
     copies: dict[str | None, list[Candidate]] = defaultdict(list)

@@ -27,7 +27,9 @@ def start(settings: Settings, port: int, password: str) -> None:
     account = _account(settings.home, data)
     programs = postgres_programs(settings, major)
     if major is None:
-        _create(programs, data, password, account)
+        _create(programs, data, account)
+    # Each time, so that losing addresses.json does not lock the data away.
+    _run_sql(programs, data, account, f"ALTER ROLE {NAME} PASSWORD '{password}'")
     tuning = {
         "port": port,
         "listen_addresses": LOOPBACK,
@@ -81,30 +83,41 @@ def _system_account() -> pwd.struct_passwd:
     return pwd.getpwnam(NAME)
 
 
-def _create(programs: Path, data: Path, password: str, account: dict[str, Any]) -> None:
+def _create(programs: Path, data: Path, account: dict[str, Any]) -> None:
     """Under another name until it is whole."""
     data.parent.mkdir(mode=0o700, exist_ok=True)
     if account:
         os.chown(data.parent, account["user"], account["group"])
     draft = data.with_name("draft")
     shutil.rmtree(draft, ignore_errors=True)
-
-    def run(command: list[str | Path], script: str = "") -> None:
-        done = subprocess.run(
-            command, input=script, capture_output=True, text=True, cwd="/", check=False, **account
-        )
-        if done.returncode:
-            raise PrimarysiteError(
-                f"Cannot create the database in {data}:\n{done.stderr.replace(password, '***')}"
-            )
-
-    run(
-        [programs / "initdb", "-D", draft, "-U", "postgres", "--auth=reject", "--encoding=UTF8", "--locale=C"]
+    _run(
+        [
+            programs / "initdb",
+            "-D",
+            draft,
+            "-U",
+            "postgres",
+            "--auth=reject",
+            "--encoding=UTF8",
+            "--locale=C",
+        ],
+        account,
     )
     (draft / "pg_hba.conf").write_text(f"host all all {LOOPBACK}/32 scram-sha-256\n")
-    script = (
-        f"CREATE ROLE {NAME} LOGIN CREATEROLE CREATEDB PASSWORD '{password}' IN ROLE pg_checkpoint\n"
-        f"CREATE DATABASE {NAME} OWNER {NAME}\n"
-    )
-    run([programs / "postgres", "--single", "-D", draft, "-c", "exit_on_error=on", "postgres"], script)
+    role = f"CREATE ROLE {NAME} LOGIN CREATEROLE CREATEDB IN ROLE pg_checkpoint"
+    _run_sql(programs, draft, account, f"{role}\nCREATE DATABASE {NAME} OWNER {NAME}")
     draft.rename(data)
+
+
+def _run_sql(programs: Path, data: Path, account: dict[str, Any], script: str) -> None:
+    """As the superuser, who cannot log in, while the server is stopped. A statement a line."""
+    quietly = ["-c", "exit_on_error=on", "-c", "log_min_error_statement=panic"]
+    _run([programs / "postgres", "--single", "-D", data, *quietly, "postgres"], account, f"{script}\n")
+
+
+def _run(command: list[str | Path], account: dict[str, Any], script: str = "") -> None:
+    done = subprocess.run(
+        command, input=script, capture_output=True, text=True, cwd="/", check=False, **account
+    )
+    if done.returncode:
+        raise PrimarysiteError(f"Cannot set up the database:\n{done.stderr}")

@@ -35,6 +35,7 @@ def up(settings: Settings) -> None:
     """Start what is not running, and bring the database to this release's schema."""
     settings.home.mkdir(parents=True, exist_ok=True)
     with FileLock(private_folder(settings.home / "run") / "lock"):
+        settings.check_external()
         if settings.database_url is None:
             url = f"postgresql://{postgres.NAME}:{{password}}@{LOOPBACK}:{{port}}/{postgres.NAME}"
             _start_server(settings, "postgres", "database_url", url, postgres.start)
@@ -44,6 +45,9 @@ def up(settings: Settings) -> None:
         elif fault := fault_of("redis", settings.redis_url):
             raise PrimarysiteError(fault)
         migrate(engine_for(settings.database()))
+        _remember(
+            settings, "external", [name for name in ("database_url", "redis_url") if getattr(settings, name)]
+        )
         _start_ours(settings)
 
 
@@ -66,9 +70,9 @@ def _start_server(
     start(settings, port, password)
 
 
-def _remember(settings: Settings, field: str, url: str) -> None:
+def _remember(settings: Settings, field: str, value: object) -> None:
     write_private(
-        settings.addresses_file, settings.addresses().model_copy(update={field: url}).model_dump_json()
+        settings.addresses_file, settings.addresses().model_copy(update={field: value}).model_dump_json()
     )
 
 

@@ -1,7 +1,7 @@
 """Calls from a bundle. Stored predictions and `classify` both come from here."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from primarysite.formats.intake import read_files
 from primarysite.formats.options import ReadOptions
 from primarysite.formats.samples import samples_of
 from primarysite.genome.panels import Panels
-from primarysite.measurements import NORMAL_LABEL, Progress, Sample, no_progress
+from primarysite.measurements import NORMAL_LABEL, Kind, Progress, Sample, no_progress
 from primarysite.models.bundle import Bundle
 from primarysite.models.prior import class_weights
 from primarysite.recipes.contract import Call
@@ -30,7 +30,14 @@ def calls_for(
     chosen = [samples[position] for position in usable]
     given = None if weights is None else np.array(weights)
     made = iter(bundle.classifier.calls(chosen, features.take(usable), given) if usable else [])
-    return [Call.unclassifiable(reason) if reason else next(made) for reason in reasons]
+    calls = [Call.unclassifiable(reason) if reason else next(made) for reason in reasons]
+    return list(map(_with_warning_of_no_calls, samples, calls))
+
+
+def _with_warning_of_no_calls(sample: Sample, call: Call) -> Call:
+    if Kind.MUTATIONS not in call.inputs or sample.assays[Kind.MUTATIONS].size:
+        return call
+    return replace(call, warnings=[*call.warnings, "No mutation was found, or none passed the filters."])
 
 
 def classify_files(

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import psycopg
 from sqlalchemy import URL, Connection, Engine, Row, create_engine, make_url
-from sqlalchemy.exc import ArgumentError, OperationalError
+from sqlalchemy.exc import ArgumentError, OperationalError, ProgrammingError
 
 from primarysite.errors import PrimarysiteError
 
@@ -48,13 +48,18 @@ def transaction(engine: Engine) -> Iterator[Connection]:
         connection = engine.connect()
     except OperationalError as error:
         cause = str(error.orig).partition("\n")[0]
-        raise UnreachableError(f"Cannot reach PostgreSQL ({cause}). Is `primarysite up` running?") from None
+        advice = "" if "FATAL" in cause else " Is `primarysite up` running?"
+        raise UnreachableError(f"Cannot reach PostgreSQL ({cause}).{advice}") from None
     try:
         with connection, connection.begin():
             yield connection
     except (OperationalError, psycopg.OperationalError) as error:
         cause = str(getattr(error, "orig", error)).partition("\n")[0]
         raise UnreachableError(f"PostgreSQL could not go on ({cause}).") from error
+    except ProgrammingError as error:
+        if isinstance(error.orig, psycopg.errors.UndefinedTable):
+            raise PrimarysiteError("The database has not been set up. Run `primarysite up`.") from error
+        raise
 
 
 def driver(connection: Connection) -> psycopg.Connection[Any]:

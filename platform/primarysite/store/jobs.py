@@ -14,6 +14,7 @@ from sqlalchemy import (
     Connection,
     Integer,
     Update,
+    and_,
     case,
     cast,
     delete,
@@ -77,10 +78,13 @@ def get(connection: Connection, job_id: int) -> dict[str, Any]:
 
 
 def _is_ready() -> ColumnElement[bool]:
-    earlier = aliased(Job)
-    return (Job.state == "queued") & ~exists().where(
-        earlier.id == Job.waits_for_id, earlier.state.in_(LIVE_STATES)
+    """A dataset's ingests run in the order given, or a slow one would undo the correction after it."""
+    other = aliased(Job)
+    is_earlier_ingest = and_(
+        Job.kind == "ingest", other.kind == "ingest", other.dataset_ids == Job.dataset_ids, other.id < Job.id
     )
+    is_in_the_way = ((other.id == Job.waits_for_id) | is_earlier_ingest) & other.state.in_(LIVE_STATES)
+    return (Job.state == "queued") & ~exists().where(is_in_the_way)
 
 
 def claim(connection: Connection, job_id: int, lease: timedelta) -> Attempt | None:
@@ -145,7 +149,11 @@ def recover(connection: Connection, lease: timedelta) -> list[tuple[int, str]]:
 
 
 def freed_by(connection: Connection, job_id: int) -> list[tuple[int, str]]:
-    return _mark_sent(connection, Job.waits_for_id == job_id)
+    ended = aliased(Job)
+    is_next_ingest = exists().where(
+        ended.id == job_id, ended.dataset_ids == Job.dataset_ids, Job.kind == "ingest"
+    )
+    return _mark_sent(connection, (Job.waits_for_id == job_id) | (is_next_ingest & (Job.id > job_id)))
 
 
 def _mark_sent(connection: Connection, condition: ColumnElement[bool]) -> list[tuple[int, str]]:
@@ -156,7 +164,11 @@ def _mark_sent(connection: Connection, condition: ColumnElement[bool]) -> list[t
 
 
 def cancel(connection: Connection, job_id: int) -> None:
-    statement = update(Job).where(Job.id == job_id, Job.state.in_(LIVE_STATES)).values(_ended("cancelled"))
+    statement = (
+        update(Job)
+        .where(Job.id == job_id, Job.state.in_(LIVE_STATES))
+        .values(**_ended("cancelled"), error=None)
+    )
     get(connection, job_id)
     if not connection.execute(statement).rowcount:
         raise PrimarysiteError(f"Job {job_id} has already ended: it {_outcome(connection, job_id)}.")
@@ -169,7 +181,11 @@ def retry(connection: Connection, job_id: int) -> str:
         update(Job)
         .where(Job.id == job_id, Job.state.in_(["failed", "cancelled"]))
         .values(
-            state="queued", attempts_allowed=Job.attempts + ATTEMPTS, sent_at=func.now(), finished_at=None
+            state="queued",
+            attempts_allowed=Job.attempts + ATTEMPTS,
+            sent_at=func.now(),
+            finished_at=None,
+            error=None,
         )
         .returning(Job.kind)
     )

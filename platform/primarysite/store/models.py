@@ -10,7 +10,7 @@ from sqlalchemy import Connection, func, insert, literal, select
 
 from primarysite.errors import NotFoundError
 from primarysite.measurements import Sample
-from primarysite.store import blobs, bulk, names
+from primarysite.store import blobs, bulk, names, samples
 from primarysite.store.database import AnyRow
 from primarysite.store.tables.base import Json
 from primarysite.store.tables.blobs import bundles
@@ -99,8 +99,8 @@ def _add_split(
     shared = ("sample_key", "dataset_id", "sample_id", "patient_key")
     rows = [
         {"version_id": version_id, "part": part} | {column: getattr(sample, column) for column in shared}
-        for part, samples in parts.items()
-        for sample in samples
+        for part, own in parts.items()
+        for sample in own
     ]
     bulk.copy_rows(connection, ModelSample.__table__, rows)
     if twin_id:
@@ -140,8 +140,14 @@ def seen_by(connection: Connection, version: AnyRow) -> Seen:
         SampleFact.sample_id == ModelSample.sample_id
     )
     rows = connection.execute(
-        select(SampleFact.patient_key, SampleFact.sample_key)
+        select(SampleFact.dataset_id, SampleFact.patient_key, SampleFact.sample_key)
         .join(ModelSample, same_sample)
         .where(ModelSample.version_id == version.id, ModelSample.part == "train")
     ).all()
-    return Seen(({row.patient_key for row in rows}, {row.sample_key for row in rows}))
+    patients, keys = {row.patient_key for row in rows}, {row.sample_key for row in rows}
+    copies = [
+        row
+        for row in samples.copies(connection, list({row.dataset_id for row in rows}))
+        if row.patient_key in patients
+    ]
+    return Seen((patients | {row.copy_patient_key for row in copies}, keys))

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from sqlalchemy import Connection, select
@@ -17,26 +18,24 @@ from primarysite.store.tables.models import Model, Prediction, PredictionInput
 def add(
     connection: Connection,
     version: AnyRow,
-    releases: Mapping[int, int],
+    releases: Sequence[int],
     samples: Sequence[Sample],
     calls: Sequence[Call],
     prior: Mapping[str, float],
 ) -> int:
     """Store the calls that rest on other input than the sample's last. Returns how many."""
     names.lock(connection, Model, version.model_id)
-    earlier = connection.execute(
-        select(Prediction.dataset_id, Prediction.release, Prediction.sample_id, Prediction.input_hash)
-        .where(Prediction.version_id == version.id, Prediction.dataset_id.in_(releases))
+    datasets = {sample.dataset_id for sample in samples}
+    earlier: dict[tuple[int, str], list[tuple[int, bytes]]] = defaultdict(list)
+    for row in connection.execute(
+        select(Prediction.dataset_id, Prediction.sample_id, Prediction.release, Prediction.input_hash)
+        .where(Prediction.version_id == version.id, Prediction.dataset_id.in_(datasets))
         .order_by(Prediction.release, Prediction.id)
-    )
-    last = {
-        (row.dataset_id, row.sample_id): row.input_hash
-        for row in earlier
-        if row.release <= releases[row.dataset_id]
-    }
+    ):
+        earlier[row.dataset_id, row.sample_id].append((row.release, row.input_hash))
     seen = models.seen_by(connection, version)
     rows, read = [], []
-    for sample, call in zip(samples, calls, strict=True):
+    for sample, call, release in zip(samples, calls, releases, strict=True):
         assert sample.dataset_id
         assays = [sample.assays[kind] for kind in call.inputs if kind in sample.assays]
         evidence = explanation(call) | {"prior": prior or None}
@@ -49,14 +48,16 @@ def add(
         ]
         basis += [sample.sex, [sorted(assay.panel_genes or [assay.panel or ""]) for assay in assays]]
         digest = hashlib.sha256(json.dumps(basis, sort_keys=True).encode()).digest()
-        if last.get((sample.dataset_id, sample.sample_id)) == digest:
+        if [own for at, own in earlier[sample.dataset_id, sample.sample_id] if at <= release][-1:] == [
+            digest
+        ]:
             continue
         read.append([assay.id for assay in assays])
         rows.append(
             {
                 "version_id": version.id,
                 "dataset_id": sample.dataset_id,
-                "release": releases[sample.dataset_id],
+                "release": release,
                 "sample_id": sample.sample_id,
                 "cancer_type": call.cancer_type,
                 "probability": call.probabilities.get(call.cancer_type or ""),

@@ -1,5 +1,6 @@
 """Publishing: one short transaction makes stored assays and sample facts a dataset's next release."""
 
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -61,7 +62,12 @@ def publish(connection: Connection, dataset: str, delivery: Delivery, job_id: in
     facts = {
         name: vars(facts_of(name, cells, namespace)) | {"stated": cells} for name, cells in stated.items()
     }
-    kept = [] if delivery.replace else _not_measured_again(connection, dataset_id, delivery.assays)
+    # New values for an aliquot replace its old ones; another aliquot is a replicate.
+    again = {(assay.sample_id, assay.kind, assay.aliquot): assay for assay in delivery.assays}
+    old = [] if delivery.replace else _current_assays(connection, dataset_id)
+    kept = [assay for assay in old if (assay.sample_id, assay.kind, assay.aliquot) not in again]
+    delivered = {assay.id for assay in delivery.assays}
+    replaced = [a for a in old if (a.sample_id, a.kind, a.aliquot) in again and a.id not in delivered]
     places = _places([*kept, *delivery.assays], stated)
 
     changes = _changes("samples", old_facts, facts) | _changes("assays", old_places, places)
@@ -83,6 +89,7 @@ def publish(connection: Connection, dataset: str, delivery: Delivery, job_id: in
         "samples": len(facts),
         "replicates_not_chosen": sum(not place["is_chosen"] for place in places.values()),
         "changes": changes,
+        "replaced": dict(Counter(assay.source_file for assay in replaced).most_common(10)),
     }
 
 
@@ -109,15 +116,13 @@ def _next_statements(old: Rows[str], delivery: Delivery, namespace: Namespace) -
     return {name: stated.get(name, {}) | cells for name, cells in news.items()}
 
 
-def _not_measured_again(connection: Connection, dataset_id: int, delivered: Sequence[Assay]) -> list[Assay]:
-    """New values for an aliquot replace its old ones; another aliquot is a replicate."""
-    again = {(assay.sample_id, assay.kind, assay.aliquot) for assay in delivered}
+def _current_assays(connection: Connection, dataset_id: int) -> list[Assay]:
     rows = connection.execute(
         select(*assay_columns(data.Assay.panel))
         .join(ReleaseAssay, ReleaseAssay.assay_id == data.Assay.id)
         .where(ReleaseAssay.dataset_id == dataset_id, ReleaseAssay.until_release.is_(None))
     )
-    return [assay_from(row) for row in rows if (row.sample_id, row.kind, row.aliquot) not in again]
+    return [assay_from(row) for row in rows]
 
 
 def assay_columns(panel: InstrumentedAttribute[str | None]) -> list[InstrumentedAttribute[Any]]:

@@ -1,10 +1,11 @@
 """The samples of a release or a snapshot, each with its chosen assays."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, select
+from sqlalchemy import ColumnElement, Connection, Select, and_, select, text
 
 from primarysite.errors import PrimarysiteError
 from primarysite.measurements import Assay, Kind, Sample
@@ -13,6 +14,9 @@ from primarysite.store.database import AnyRow
 from primarysite.store.tables import data
 from primarysite.store.tables.cohorts import SnapshotAssay, SnapshotSample
 from primarysite.store.tables.data import Dataset, ReleaseAssay, SampleFact
+
+# Two tumours may well share an id and a hotspot or two.
+_FEWEST_TO_IDENTIFY = 5
 
 
 def current_release(connection: Connection, dataset: str) -> tuple[int, int]:
@@ -83,3 +87,21 @@ def _sample(row: AnyRow, label: str | None, site: str | None, assays: dict[Kind,
         row.sample_key,
         site,
     )
+
+
+def copies(connection: Connection, dataset_ids: Sequence[int]) -> list[AnyRow]:
+    """The keys of samples in these datasets, and of samples in any other that have an identical assay.
+
+    Ids belong to their dataset, but the same files ingested under two names are the same patients.
+    """
+    query = text("""
+        SELECT DISTINCT own.dataset_id, a.sample_key, a.patient_key, copy.dataset_id AS copy_dataset_id,
+               b.sample_key AS copy_sample_key, b.patient_key AS copy_patient_key
+        FROM store.assay own
+        JOIN store.assay copy ON copy.content_hash = own.content_hash AND copy.dataset_id <> own.dataset_id
+        JOIN store.sample_fact a ON (a.dataset_id, a.sample_id) = (own.dataset_id, own.sample_id)
+        JOIN store.sample_fact b ON (b.dataset_id, b.sample_id) = (copy.dataset_id, copy.sample_id)
+        WHERE own.dataset_id = ANY(:ids) AND own.size >= :fewest
+        ORDER BY 1, 2, 3, 4, 5, 6
+    """)
+    return list(connection.execute(query, {"ids": list(dataset_ids), "fewest": _FEWEST_TO_IDENTIFY}))

@@ -105,7 +105,7 @@ class Assay(Base):
     __tablename__ = "assay"
     __table_args__ = (
         of_sample(),
-        UniqueConstraint("dataset_id", "content_hash"),
+        UniqueConstraint("content_hash", "dataset_id"),
         one_of("kind", Kind),
         one_of("build", BUILDS),
         CheckConstraint("size >= 0", name="size_not_negative"),

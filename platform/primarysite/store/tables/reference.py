@@ -43,6 +43,7 @@ class Probe(Base):
     hg19_pos: Mapped[int | None]
     hg38_pos: Mapped[int | None]
     gene: Mapped[str | None] = mapped_column(Text(collation="C"))
+    genes: Mapped[list[str] | None]
     region: Mapped[str | None]
     island_relation: Mapped[str | None]
 
