@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from primarysite.genome.genes import packaged_genes
-from support import DATA, needs_data, read
+from support import DATA, needs_data, read, run
 
 pytestmark = needs_data
 FORMATS = DATA / "formats"
@@ -195,3 +195,10 @@ def test_tcgas_level_three_betas():
 )
 def test_refusals(name, reason):
     assert reason in read(FORMATS / name).problems[0]
+
+
+@pytest.mark.parametrize(
+    "folder", sorted(str(own.relative_to(DATA)) for own in DATA.glob("[eu]*/*") if own.name != "tcga")
+)
+def test_other_centres_data_is_valid(folder):
+    assert run("validate", DATA / folder)["is_valid"]

@@ -100,5 +100,5 @@ def test_sample_cannot_name_a_file_of_several(read_texts):
     assert "holds several samples (A, B)" in found.problem
 
 
-def test_one_file_cannot_repeat_a_profile_either(read_texts):
-    assert "its own id" in read_texts({"a.hg19.seg": seg("A 1 1 500 3 0.3", "A 1 2 500 3 0.2")}).problem
+def test_overlaps_within_a_file_are_reported(read_texts):
+    assert "overlap" in read_texts({"a.hg19.seg": seg("A 1 1 500 3 0.3", "A 1 2 500 3 0.2")}).notes

@@ -9,14 +9,12 @@ import pyarrow.compute as pc
 
 from primarysite.formats import calls, seg
 from primarysite.formats.contents import Contents, Part
-from primarysite.formats.files import InputFile
 from primarysite.genome.arms import positions_in
 from primarysite.genome.builds import CHROMOSOMES
 from primarysite.genome.variants import CLASSES
 from primarysite.measurements import Assay, Kind
 
 _TABLES = {Kind.MUTATIONS: (calls.SCHEMA, calls.IDENTITY), Kind.SEGMENTS: (seg.SCHEMA, seg.IDENTITY)}
-_MOST_OVERLAP = 0.2
 _POSITION_BITS, _CHROM_BITS = 28, 5
 
 
@@ -45,8 +43,8 @@ def gather_rows(
     if assays[0].kind == Kind.SEGMENTS:
         origin = np.repeat(np.arange(len(pieces)), [len(rows) for _, rows in pieces])[order]
         ends = (chrom_key | np.asarray(table["end_pos"]))[order]
-        _refuse_two_profiles(
-            assays, [contents.file for contents, _ in pieces], origin, assay[order], locus[order], ends
+        _check_overlaps(
+            assays, [contents for contents, _ in pieces], origin, assay[order], locus[order], ends
         )
     return table.take(order), {
         assays[position]: int(lost[position]) for position in np.flatnonzero(lost).tolist()
@@ -72,23 +70,22 @@ def _settle_ties(
     return places[np.flatnonzero(tied.take(settled).select(keys).to_pandas().duplicated())]
 
 
-def _refuse_two_profiles(
+def _check_overlaps(
     assays: Sequence[Assay],
-    files: Sequence[InputFile],
+    files: Sequence[Contents],
     origin: np.ndarray,
     assay: np.ndarray,
     starts: np.ndarray,
     ends: np.ndarray,
 ) -> None:
-    """Files may split a profile by chromosome, but two segmentations of one region do not add up."""
-    twice = np.maximum(0, np.minimum(ends[1:], np.maximum.accumulate(ends)[:-1]) - starts[1:])
-    excess = np.bincount(assay[1:], twice, len(assays)) > _MOST_OVERLAP * np.bincount(
-        assay, ends - starts, len(assays)
-    )
-    for row in np.flatnonzero(twice).tolist():
-        one, other = files[origin[row]], files[origin[row + 1]]
-        where = f"different segments of the same region of {assays[assay[row]].aliquot}"
+    """Files may split a profile by chromosome, but two segmentations of one region do not add up.
+
+    Within a file they are only reported: published studies list some samples twice, rounded differently.
+    """
+    for row in np.flatnonzero(starts[1:] < ends[:-1]).tolist():
+        one, other, aliquot = files[origin[row]], files[origin[row + 1]], assays[assay[row]].aliquot
         if one is not other:
-            raise one.error(f"and {other.name} hold {where}. Give only one of them.")
-        if excess[assay[row]]:
-            raise one.error(f"holds {where}. Give each profile its own id.")
+            raise one.file.error(
+                f"and {other.file.name} hold different segments of the same region of {aliquot}. Give only one of them."
+            )
+        one.name("Samples whose segments overlap, and were kept as they are", [aliquot])
