@@ -1,7 +1,7 @@
 import httpx
 import pytest
 
-from support import run, sql
+from support import ROOT, run, sql
 
 ROUTES = ["cohorts", "cohorts/sim/composition", "predictions", "samples", "models", "releases", "jobs"]
 
@@ -115,3 +115,10 @@ def test_classify_refuses_bad_requests(api):
     assert post(data={"sex": "female"}).status_code == 400  # An option in the body would be ignored.
     assert post(files=None, json={}).status_code == 400
     assert post(files=None, content=iter([b"x"])).status_code == 411
+
+
+def test_classify_uses_the_starter_model_by_default(api):
+    files = [("files", (path.name, path.read_bytes())) for path in (ROOT / "examples").iterdir()]
+    answer = api.post("/v1/classify", params={"panel": "impact341", "types": "LGG,GBM"}, files=files).json()
+    assert answer == run("classify", ROOT / "examples", "--panel", "impact341", "--types", "LGG,GBM")
+    assert answer[0]["cancer_type"] == "LGG"

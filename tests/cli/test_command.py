@@ -5,7 +5,7 @@ import pytest
 import typer.main
 
 from primarysite.cli.main import app
-from support import IDH1, command, maf, refusal, run, tsv
+from support import IDH1, ROOT, command, maf, refusal, run, sql, tsv
 
 
 @pytest.mark.parametrize("argument", ["--help", "status"])
@@ -53,6 +53,9 @@ def test_the_demo_says_that_it_is_simulated_and_runs_twice(platform):
     assert "simulated: these scores" in first.out
     assert "curl -H" in first.out
     assert "Nothing changed" in second.out
+    explained = """SELECT count(DISTINCT id) FROM prediction JOIN prediction_evidence e ON e.prediction_id = id
+                   JOIN prediction_vote v ON v.prediction_id = id WHERE model = 'demo-simulated' AND is_promoted"""
+    assert sql(explained) == [(240,)]
 
 
 @pytest.mark.parametrize(
@@ -62,3 +65,10 @@ def test_listings_print_for_people(trained, words):
     outcome = command(*words.split())
     assert outcome.code == 0
     assert outcome.out.strip()
+
+
+def test_the_readmes_example_needs_no_server(tmp_path, monkeypatch):
+    monkeypatch.setenv("PRIMARYSITE_HOME", str(tmp_path))
+    outcome = command("classify", ROOT / "examples", "--panel", "IMPACT341")
+    assert "LGG" in outcome.out
+    assert "1p and 19q loss" in outcome.out

@@ -143,3 +143,10 @@ def test_an_unknown_patient_is_no_patient(read_texts):
 def test_two_stray_quotes_do_not_swallow_rows(read_texts):
     text = tsv("sample_id sex note", 'A F "big', "B M x", 'C F "small', "D M y")
     assert "line 2: opens a quote" in read_texts({"s.tsv": text}).problem
+
+
+def test_cbioportals_comment_rows_are_no_matrix_header(read_texts):
+    text = tsv("#Patient Age Months", "#1 1 1", "PATIENT_ID AGE OS_MONTHS", "TCGA-AA-0001 50 12")
+    assert read_texts({"p.txt": text, "a.maf": maf(f"TCGA-AA-0001-01 {IDH1}")})[
+        "mutations"
+    ].gene.tolist() == ["IDH1"]

@@ -24,6 +24,8 @@ _DAMAGE: tuple[type[Exception], ...] = (
     *DAMAGE,
     tarfile.TarError,
     zipfile.BadZipFile,
+    IndexError,
+    UnicodeError,
     NotImplementedError,
     RuntimeError,
 )

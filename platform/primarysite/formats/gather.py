@@ -86,6 +86,7 @@ def _check_overlaps(
         one, other, aliquot = files[origin[row]], files[origin[row + 1]], assays[assay[row]].aliquot
         if one is not other:
             raise one.file.error(
-                f"and {other.file.name} hold different segments of the same region of {aliquot}. Give only one of them."
+                f"and {other.file.name} hold different segments of the same region of {aliquot}. "
+                "Give only one of them."
             )
         one.name("Samples whose segments overlap, and were kept as they are", [aliquot])

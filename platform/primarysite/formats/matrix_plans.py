@@ -124,6 +124,11 @@ def _without_paths(header: Header, columns: Sequence[int]) -> list[str | None]:
 def find_plan(contents: Contents, is_expected: bool = False) -> Plan | None:
     """`is_expected` accepts features that we do not know."""
     for header in contents.head.likely_headers():
+        # A comment is the header only of rows that have none: cBioPortal puts comments above its own.
+        if is_comment(header.text) and not any(
+            is_feature(own, contents.genes) for own in names_below(header, 0)[:1]
+        ):
+            continue
         if plan := _without_header(contents, header):
             return plan
         if not header.rows or (first := name_column(header, contents.genes)) is None:
