@@ -1,8 +1,10 @@
 import bz2
 import gzip
+import io
 import lzma
 import random
 
+import pandas as pd
 import pytest
 
 from primarysite.formats import delimited, spool
@@ -216,3 +218,11 @@ def test_other_files_of_a_folder_are_listed_but_a_named_one_is_a_fault(folder_of
     folder = folder_of({"a.maf": CLEAN, "notes.md": "Read me.", "x.png": b"\x89PNG\0", ".DS_Store": b"\0"})
     assert set(read(folder).not_read) == {"notes.md", "x.png"}
     assert "cannot be read" in read(folder / "notes.md").problem
+
+
+def test_calls_as_parquet(read_texts):
+    text = maf(*(f"S{n % 9} GRCh37 1 {n} {n} C T Silent _ _" for n in range(1, 100)))
+    pd.read_csv(io.StringIO(text), sep="\t").to_parquet(buffer := io.BytesIO(), row_group_size=30)
+    assert read_texts({"a.parquet": buffer.getvalue()})["mutations"].equals(
+        read_texts({"a.maf": text})["mutations"]
+    )

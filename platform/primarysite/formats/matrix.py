@@ -26,16 +26,27 @@ def read_matrix(contents: Contents, plan: Plan) -> None:
     if plan.unmethylated:
         contents.precedence = -1
     reader = ValueReader(contents, plan, scale)
-    pieces = reader.by_sample() if plan.is_transposed else reader.by_feature()
+    is_by_column = contents.file.is_parquet and not (
+        plan.is_transposed or plan.unmethylated or plan.detection
+    )
+    pieces = (
+        reader.by_sample()
+        if plan.is_transposed
+        else reader.by_column()
+        if is_by_column
+        else reader.by_feature()
+    )
     if contents.problems:
         return
     if not sum(len(piece.ids) for piece in pieces):
         raise contents.file.error("has a header but no values.", plan.header.line)
     smallest, largest = extremes(np.array([p.extremes for p in pieces if p.has_values.any()]))
     is_whole = all(piece.is_whole for piece in pieces)
-    if plan.is_transposed:
-        ids = pa.table({"name": [plan.header.names[column] for column in plan.values]})
-        samples = [piece.ids["name"][0].as_py() for piece in pieces]
+    if plan.is_transposed or is_by_column:
+        ids, samples = pieces[0].ids, plan.samples
+        if plan.is_transposed:
+            ids = pa.table({"name": [plan.header.names[column] for column in plan.values]})
+            samples = [piece.ids["name"][0].as_py() for piece in pieces]
         has_values = np.concatenate([piece.has_values for piece in pieces])
         contents.matrix.set_rows([piece.offset for piece in pieces], len(ids))
     else:

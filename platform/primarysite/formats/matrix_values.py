@@ -92,9 +92,6 @@ class ValueReader:
 
     def by_feature(self) -> list[Piece]:
         file, header, mark = self.contents.file, self.plan.header, self.plan.end_mark
-        if file.is_parquet:
-            pieces = ordered_map(self._batch, parquet.numbered_batches(file))
-            return list(pieces)
         last: list[Block] = []
 
         def blocks() -> Iterator[Block]:
@@ -128,12 +125,24 @@ class ValueReader:
             self.contents.problem(line, cause)
         return self._piece(table, lines, b" " in block.data or not block.data.isascii())
 
-    def _batch(self, numbered: tuple[int, pa.RecordBatch]) -> Piece:
-        first_line, batch = numbered
-        columns = [batch[position].cast(pa.string()) for position in self.plan.ids.values()]
-        columns += [batch[position].cast(self.number, safe=False) for position in self.columns]
-        table = pa.table(columns, names=[str(position) for position in range(len(columns))])
-        return self._piece(table, first_line + np.arange(len(batch)), True)
+    def by_column(self) -> list[Piece]:
+        """Of a Parquet file: a piece for each sample."""
+        file, plan = self.contents.file, self.plan
+        ids = pa.table(
+            list(map(trimmed, parquet.columns(file, list(plan.ids.values()), pa.string()))), list(plan.ids)
+        )
+        self._check_names(ids["name"].combine_chunks(), 2 + np.arange(len(ids)))
+
+        def finished(titled: tuple[int, pa.Array]) -> Piece:
+            self.contents.check_patience()
+            values = titled[1].to_numpy(zero_copy_only=False)[None]
+            return self._finished(ids, values, lambda _, row: (row + 2, plan.header.names[titled[0]]))
+
+        return list(
+            ordered_map(
+                finished, zip(plan.values, parquet.columns(file, plan.values, self.number), strict=True)
+            )
+        )
 
     def _piece(self, table: pa.Table, lines: NDArray[np.int64], may_be_padded: bool) -> Piece:
         """`table` has the plan's ids, then its numbers."""
