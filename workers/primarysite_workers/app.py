@@ -48,6 +48,8 @@ for name in ("celery.beat", "celery.worker.strategy", "celery.app.trace"):
 @worker_init.connect
 def import_before_forking(**_: Any) -> None:
     """So that no job waits for it, and the scheduler never loads it. Importing runs no OpenMP code."""
+    # OpenMP's threads spin while they wait for each other. With one core busy, a fit took 40 times as long.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     import primarysite.jobs.runner  # noqa: F401
 
     gc.freeze()  # Or each full collection in a child walks, and so copies, all of these libraries.
