@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -10,10 +9,9 @@ import pytest
 from primarysite.formats.options import ReadOptions
 from primarysite.formats.paths import files_under
 from primarysite.genome.builds import AUTOSOMES, chromosomes
-from primarysite.models.bundle import Bundle
+from primarysite.models import bundle
 from primarysite.models.classify import classify_files
 
-STARTER = Path(str(files("primarysite.models").joinpath("data/starter.bundle")))
 DATA = Path(__file__).parents[2].parent / "shared" / "data"
 HEADER = "Hugo_Symbol Chromosome Start_Position Reference_Allele Tumor_Seq_Allele2 Variant_Classification HGVSp_Short"
 IDH1 = "IDH1 2 209113112 C T Missense_Mutation p.R132H"
@@ -23,7 +21,7 @@ TP53 = "TP53 17 7578406 C T Missense_Mutation p.R175H"
 
 @pytest.fixture(scope="module")
 def starter():
-    return Bundle.read(STARTER)
+    return bundle.starter()
 
 
 @pytest.fixture
@@ -48,7 +46,7 @@ def classify(starter, tmp_path):
 
 
 def test_it_is_small_and_knows_32_types(starter):
-    assert STARTER.stat().st_size <= 15_000_000
+    assert len(starter.to_bytes()) <= 15_000_000
     assert len(starter.manifest.classes) == 32
 
 
@@ -99,7 +97,7 @@ def test_a_vcf_without_annotation_is_uncertain_and_says_what_to_run(starter):
 
 def test_loading_it_imports_nothing_slow():
     script = (
-        "import sys, pathlib; from primarysite.models.bundle import Bundle; Bundle.read(pathlib.Path(sys.argv[1])); "
+        "import sys; from primarysite.models.bundle import starter; starter(); "
         "print(*{'scipy', 'sklearn', 'xgboost'} & set(sys.modules))"
     )
-    assert not subprocess.check_output([sys.executable, "-c", script, STARTER], text=True).strip()
+    assert not subprocess.check_output([sys.executable, "-c", script], text=True).strip()

@@ -8,6 +8,7 @@
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -57,10 +58,8 @@ def fit(samples: Sequence[Sample], features: pa.Table, settings: Settings, progr
     schedule = Schedule(settings.epochs, settings.units)
 
     def stage(name: str) -> tuple[np.random.Generator, Callable[[float], None]]:
-        # A stream each: the DNA committee is the same whatever matrices the cohort has.
-        return np.random.default_rng([settings.seed, *name.encode()]), lambda done: progress(
-            f"fitting {name}", done
-        )
+        # A stream of random numbers each, so that one kind's draws do not depend on another's.
+        return np.random.default_rng([settings.seed, *name.encode()]), partial(progress, f"fitting {name}")
 
     readings = Reading.of(samples, features)
     rows = np.flatnonzero([not reading.is_empty for reading in readings])

@@ -71,15 +71,13 @@ class Ensemble:
         verdicts = [self._verdict(case, sex, prior) for case, sex in zip(cases, sexes.tolist(), strict=True)]
         contrast = contrast_of(np.array([probabilities for probabilities, _ in verdicts]))
         evidence = [explain(contrast) for explain in explainers]
-        for row, (sample, case, (probabilities, calibration)) in enumerate(
-            zip(samples, cases, verdicts, strict=True)
-        ):
+        for row, (sample, case) in enumerate(zip(samples, cases, strict=True)):
+            probabilities, calibration = verdicts[row]
             if not probabilities.any():
                 yield Call.unclassifiable(self._why_not(case))
                 continue
-            found = [item for own in evidence for item in own[row]] + self._sex_evidence(
-                case, sexes[row], probabilities
-            )
+            found = [item for own in evidence for item in own[row]]
+            found += self._sex_evidence(case, sexes[row], probabilities)
             yield replace(self._call(sample, case, probabilities, calibration), evidence=strongest(found))
 
     def _verdict(self, case: Case, sex: int, prior: Prior) -> tuple[Probabilities, Calibration]:
@@ -121,10 +119,12 @@ class Ensemble:
                     f"Its {kind} says {votes[kind][0]}, which arises at the biopsy site, "
                     f"{sample.biopsy_site}. It may be reading the tissue around the tumour."
                 )
-        if unread := [
-            kind for kind in levels.KINDS if kind in sample.assays and sample.assays[kind].unit == "zscore"
-        ]:
-            yield f"Its {some(unread)} is in z-scores, which cannot be read. Pass counts, TPM or FPKM."
+        learnt = {model.scaling.kind for model in self.matrices}
+        for kind, assay in sample.assays.items():
+            if kind in levels.KINDS and kind not in learnt:
+                yield f"Its {kind} was not read: the model was not trained on any."
+            elif assay.unit == "zscore":
+                yield f"Its {kind} is in z-scores, which cannot be read. Pass counts, TPM or FPKM."
         considered = np.any(list(case.opinions.values()), axis=0)
         if not considered.all():
             unseen = some(np.array(self.classes)[~considered])

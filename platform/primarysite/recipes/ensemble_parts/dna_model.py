@@ -113,7 +113,7 @@ class DnaModel:
             scope = np.where(tumours.scope == Scope.EXOME, Scope.PANEL, Scope.NONE)
             votes = [
                 *votes,
-                self.opinion(tumours.within(scope, tumours.covered).keeping(True, False, False, False)),
+                self.opinion(tumours.within(scope, tumours.covered).keeping(profile=False, spectrum=False)),
             ]
         for vote in votes:
             opinion = fused(opinion, vote, (1, 0), self.prior)

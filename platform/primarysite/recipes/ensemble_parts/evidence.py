@@ -23,6 +23,8 @@ from primarysite.wording import count
 _MOST_FOR, _MOST_AGAINST = 8, 4
 _FAINTEST = 0.02
 _CLEAR_CHANGE = 0.25
+_EMPTY_ARMS = ("13p", "14p", "15p", "21p", "22p")
+"""No platform measures them. Their bins only repeat the start of q."""
 
 Findings = Iterator[tuple[str, float]]
 
@@ -149,6 +151,10 @@ def _arms(levels: Floats, weights: Floats) -> Findings:
         ("19p", "loss"),
     } & changed.keys():
         yield "1p and 19q loss", changed.pop(("1p", "loss")) + changed.pop(("19q", "loss"))
+    for arm, change in [key for key in changed if key[0] in _EMPTY_ARMS]:
+        weight = changed.pop((arm, change))
+        if (arm[:-1] + "q", change) in changed:
+            changed[arm[:-1] + "q", change] += weight
     while changed:
         (arm, change), weight = changed.popitem()
         if (arm[:-1] + "p", change) in changed:

@@ -51,17 +51,18 @@ def hear_dna(
 ) -> Explain:
     readings = Reading.of(samples, features)
     tumours = model.tumours(readings, features)
-    measured = np.array([tumours.scope != Scope.NONE, tumours.has_profile, tumours.has_spectrum])
-    alone = [(True, False, False, False), (False, True, True, False), (False, False, False, True)]
-    votes = [model.opinion(tumours.keeping(*parts)) for parts in alone]
+    votes = [
+        model.opinion(tumours.keeping(profile=False, spectrum=False)),
+        model.opinion(tumours.keeping(calls=False, spectrum=False)),
+        model.opinion(tumours.keeping(calls=False, profile=False)),
+    ]
     opinions = model.completed(tumours, votes)
     profile_kinds = [Kind.SEGMENTS if Kind.SEGMENTS in s.assays else Kind.GENE_COPY_NUMBER for s in samples]
     near_empty, like_noise = _near_empty(tumours), _like_noise(tumours)
     at_home = tumours.has_detail & (tumours.scope == Scope.EXOME)
     support = model.least_support(stacked(encode(tumours, model.vocabulary))) if at_home.any() else opinions
-    for row, (case, reading, mix) in enumerate(
-        zip(cases, readings, mixes_of(tumours, model.vocabulary), strict=True)
-    ):
+    for row, mix in enumerate(mixes_of(tumours, model.vocabulary)):
+        case, reading = cases[row], readings[row]
         case.doubts += reading.doubts
         case.notes += reading.notes
         if not opinions[row].any():
@@ -69,10 +70,8 @@ def hear_dna(
         case.opinions[str(mix)] = opinions[row]
         case.on_panel = reading.scope == Scope.PANEL
         case.least_support = support[row] if at_home[row] else None
-        for kind, has, vote in zip(
-            (Kind.MUTATIONS, profile_kinds[row], Kind.SBS96), measured, votes, strict=True
-        ):
-            if has[row] and vote[row].any():
+        for kind, vote in zip((Kind.MUTATIONS, profile_kinds[row], Kind.SBS96), votes, strict=True):
+            if vote[row].any():
                 case.votes[kind] = vote[row]
         if near_empty[row]:
             case.weaknesses[str(mix)] = (

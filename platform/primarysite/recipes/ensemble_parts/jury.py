@@ -17,7 +17,7 @@ from primarysite.recipes.ensemble_parts.plan import HeldOut, Plan
 
 SEXES = ("female", "male")
 _SEX = "sex"
-_PRECISION_FROM_LITTLE = 0.91
+_PRECISION_FROM_LITTLE = 0.93
 _LEAST_SURE, _SURE_ENOUGH = 0.18, 0.9
 
 

@@ -17,8 +17,10 @@ from primarysite.genome.panels import packaged_panels
 from primarysite.measurements import Assay, Kind, Sample
 from primarysite.wording import count
 
-# Cancer genes hold about a twentieth of an exome's calls, and most of any panel's.
-_PANEL_LIKE = 0.6
+# Cancer genes hold about a twentieth of an exome's calls, and most of a panel's. In a quiet exome
+# the drivers alone can be a third.
+_PANEL_LIKE, _LARGE_PANEL_LIKE = 0.6, 0.35
+_BEYOND_DRIVERS = 12
 _FEWEST_AUTOSOMES, _ENOUGH_AUTOSOMES = 12, 20
 
 
@@ -47,7 +49,8 @@ class Reading:
         total, in_genes, in_famous = (
             np.bincount(own, minlength=len(samples)) for own in (row, row[named], row[famous])
         )
-        panel_like = (in_famous >= _PANEL_LIKE * np.maximum(in_genes, total / 2)) & (total > 0)
+        share = in_famous / np.maximum(np.maximum(in_genes, total / 2), 1)
+        panel_like = (share >= _PANEL_LIKE) | ((share >= _LARGE_PANEL_LIKE) & (in_famous >= _BEYOND_DRIVERS))
         autosomes = np.isfinite(array_of(features, "bins")[:, AUTOSOME_STARTS]).sum(axis=1).tolist()
         levels = array_of(features, "sex_chromosomes")
         has_spectrum = np.isfinite(array_of(features, "spectrum")[:, 0]).tolist()
@@ -84,7 +87,7 @@ class Reading:
             why = (
                 f"The genes of its panel, {assay.panel}, are not known"
                 if assay.panel
-                else "Its mutations lie mostly in cancer genes, as a panel's do, but it names no panel"
+                else "Its mutations crowd into cancer genes, as a panel's do, but it names no panel"
             )
             self.doubts.append(
                 f"{why}. A typical panel was assumed. Pass --panel with a name, gene list or BED file."
