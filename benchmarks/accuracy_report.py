@@ -58,9 +58,10 @@ def report(calls: pd.DataFrame, per_type: Sequence[str]) -> str:
     def by_type(name: str, test: str) -> str:
         own = calls[calls["test"] == test]
         true, called = own[own["label"] == name], own[own["called"] == name]
+        precision = f"{called['right'].mean():.0%}" if len(called) else "never called"
         if true["topic"].eq("left out").any():
             return _percent(~true["confident"])
-        return f"{true['right'].mean():.0%} / {called['right'].mean():.0%} ({len(true)})" if len(true) else ""
+        return f"{true['right'].mean():.0%} / {precision} ({len(true)})" if len(true) else ""
 
     scored = [*tests("headline"), *tests("mixes")]
     tables = [
