@@ -10,7 +10,7 @@ from primarysite.store.tables import Base
 DEFINITIONS = """
     SELECT conrelid::regclass || ' ' || conname || ' ' || pg_get_constraintdef(oid) FROM pg_constraint
     WHERE connamespace = 'store'::regnamespace
-    UNION ALL SELECT indexdef FROM pg_indexes WHERE schemaname = 'store'
+    UNION ALL SELECT replace(indexdef, ' WITH (fillfactor=''100'')', '') FROM pg_indexes WHERE schemaname = 'store'
     UNION ALL SELECT concat_ws(' ', relname, attnum, attname, format_type(atttypid, atttypmod), attnotnull,
                                attcollation, col_description(c.oid, attnum), obj_description(c.oid))
     FROM pg_class c JOIN pg_attribute ON attrelid = c.oid

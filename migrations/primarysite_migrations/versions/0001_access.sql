@@ -109,3 +109,6 @@ ALTER TABLE store.mutation ALTER ref SET STATISTICS 0, ALTER alt SET STATISTICS 
 
 -- A tile fills its page, so a cell is read without unpacking anything.
 ALTER TABLE store.tile ALTER cells SET STORAGE PLAIN, ALTER cells SET STATISTICS 0;
+
+-- A layout is written once and in order, so its index needs no spare room.
+ALTER INDEX store.layout_feature_pkey SET (fillfactor = 100);

@@ -293,10 +293,18 @@ WHERE coalesce(
     AND created_at <= (SELECT coalesce(nullif(current_setting('primarysite.as_of', true), ''), 'infinity')::timestamptz),
     false);
 
+-- Inside coalesce the sample is checked row by row, so a page of the view reads only that page.
 CREATE VIEW analytics.prediction AS
-SELECT h.* FROM analytics.prediction_history h JOIN view_parts.shown_prediction p USING (id)
-WHERE EXISTS (SELECT FROM view_parts.shown_sample s WHERE (s.dataset_id, s.sample_id) = (p.dataset_id, p.sample_id))
-  AND NOT EXISTS (
+SELECT p.id, p.created_at, d.name AS dataset, p.sample_id, v.model, v.number AS version, p.cancer_type,
+       p.probability, p.status, p.reason, p.trained_on_patient, p.prediction_set, p.warnings, p.release,
+       v.is_promoted, p.evidence #>> '{organ,name}' AS organ, (p.evidence #>> '{organ,probability}')::float8 AS organ_probability,
+       nullif(p.evidence -> 'prior', 'null') AS prior
+FROM view_parts.shown_prediction p
+JOIN store.dataset d ON d.id = p.dataset_id
+JOIN view_parts.named_version v ON v.id = p.version_id
+WHERE coalesce(EXISTS (
+    SELECT FROM view_parts.shown_sample s WHERE (s.dataset_id, s.sample_id) = (p.dataset_id, p.sample_id) OFFSET 0
+), false) AND NOT EXISTS (
     SELECT FROM view_parts.shown_prediction later
     WHERE (later.sample_id, later.version_id, later.dataset_id) = (p.sample_id, p.version_id, p.dataset_id)
       AND (later.release, later.id) > (p.release, p.id)
