@@ -99,11 +99,12 @@ class Source(Protocol):
         """A row for each assay, in its own unit. What it did not measure is NaN."""
 
 
-def in_batches(assays: Iterable[Assay], most: int = ROWS_PER_BATCH) -> Iterator[list[Assay]]:
-    """Runs of whole assays, each small enough to hold in memory."""
+def in_batches(assays: Iterable[Assay]) -> Iterator[list[Assay]]:
+    """Runs of whole assays of one kind, each small enough to hold in memory."""
     batch: list[Assay] = []
     size = 0
     for assay in assays:
+        most = ROWS_PER_BATCH if assay.kind in ROW_KINDS else VALUES_PER_BATCH
         if batch and size + assay.size > most:
             yield batch
             batch, size = [], 0

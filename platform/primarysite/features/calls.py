@@ -14,7 +14,7 @@ from primarysite.features.tables import builds_of_rows
 from primarysite.genome.arms import positions_in
 from primarysite.genome.builds import CHROMOSOMES
 from primarysite.genome.liftover import in_hg19
-from primarysite.genome.variants import CODING, NON_CODING
+from primarysite.genome.variants import CODING, NON_CODING, allele_lengths
 from primarysite.measurements import Assay
 
 
@@ -127,10 +127,7 @@ def call_lists(assays: Sequence[Assay], rows: pa.Table) -> pa.Table:
 
 
 def _channels(rows: pa.Table, alt: Integers) -> Integers:
-    before, after = (
-        np.asarray(pc.if_else(pc.equal(rows[name], "-"), 0, pc.binary_length(rows[name])).fill_null(-1))
-        for name in ("ref", "alt")
-    )
+    before, after = allele_lengths(rows["ref"]), allele_lengths(rows["alt"])
     pairs = pc.binary_join_element_wise(rows["ref"], rows["alt"], ">")
     doublet = positions_in(["CC>AA", "GG>TT", "CC>TT", "GG>AA"], pairs) // 2
     lost = before - after

@@ -8,7 +8,7 @@ import pyarrow as pa
 from primarysite.features import calls, copy_number
 from primarysite.features.arrays import Floats
 from primarysite.features.copy_number import Profiles
-from primarysite.measurements import VALUES_PER_BATCH, Assay, Kind, Progress, Sample, Source, in_batches
+from primarysite.measurements import Assay, Kind, Progress, Sample, Source, in_batches
 from primarysite.parallel import ordered_map
 
 KINDS = (Kind.MUTATIONS, Kind.SEGMENTS, Kind.GENE_COPY_NUMBER, Kind.SBS96)
@@ -22,7 +22,7 @@ def dna_columns(samples: Sequence[Sample], source: Source, progress: Progress) -
         rows = [row for row, s in enumerate(samples) if kind in s.assays and unless not in s.assays]
         assays = (samples[row].assays[kind] for row in rows)
         done = 0
-        for batch in in_batches(assays) if kind in KINDS[:2] else in_batches(assays, VALUES_PER_BATCH):
+        for batch in in_batches(assays):
             yield rows[done : done + len(batch)], batch
             done += len(batch)
             progress(f"featurizing {kind}", done / len(rows))

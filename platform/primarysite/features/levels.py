@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from primarysite.features.arrays import Floats, Integers
+from primarysite.genome.feature_lists import unpacked
 from primarysite.measurements import VALUES_PER_BATCH, Kind, Progress, Sample, Source, in_batches
 
 KINDS = (Kind.MIRNA, Kind.MRNA, Kind.LNCRNA, Kind.METHYLATION)
@@ -30,7 +31,7 @@ def level_columns(
     layout: list[int | None] = [None] * len(samples)
     levels: list[bytes | None] = [None] * len(samples)
     done = 0
-    for batch in in_batches((samples[row].assays[kind] for row in rows), VALUES_PER_BATCH):
+    for batch in in_batches(samples[row].assays[kind] for row in rows):
         names = source.features(batch)
         number = layouts.setdefault("\n".join(names), len(layouts))
         for row, own in zip(rows[done:], _quantized(kind, source.matrix(batch, names)), strict=False):
@@ -64,7 +65,7 @@ def blocks(table: pa.Table, kind: Kind) -> Iterator[tuple[Integers, pa.Array, Fl
     layout = np.asarray(column.indices.fill_null(-1))
     meaning = _BETAS if kind == Kind.METHYLATION else _AMOUNTS
     for number in np.unique(layout[layout >= 0]).tolist():
-        names = pc.split_pattern(column.dictionary.slice(number, 1), "\n").flatten()
+        names = unpacked(column.dictionary[number].as_py())
         rows = np.flatnonzero(layout == number)
         for own in np.array_split(rows, min(len(rows), 1 + len(rows) * len(names) // VALUES_PER_BATCH)):
             yield (

@@ -1,6 +1,5 @@
 """A matrix's feature names: what they are, their current spelling, and their sorted order."""
 
-import hashlib
 import re
 import threading
 from collections import Counter, deque
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 
 from primarysite.formats.platforms import PROBE, REPLICATE_SUFFIX
 from primarysite.formats.spool import Spool
-from primarysite.genome.feature_lists import packed
+from primarysite.genome.feature_lists import digest_of
 from primarysite.genome.genes import Genes
 from primarysite.measurements import Kind
 
@@ -99,7 +98,7 @@ def axis_of(names: pa.Array, spool: Spool) -> Axis | None:
     data = pa.record_batch({"feature": features, "row": rows[is_first]}).serialize()
     return Axis(
         len(features),
-        hashlib.sha256(packed(features)).digest(),
+        digest_of(features),
         spool,
         (spool.append(memoryview(data)), data.size),
         rows[~is_first].astype(np.int64),

@@ -13,7 +13,12 @@ from primarysite.formats.axis import gene_notes
 from primarysite.formats.cells import Cells, map_distinct, mask
 from primarysite.formats.loci import Loci, builds_of, check_bounds, chromosomes_of, sample_ids
 from primarysite.genome.genes import Genes
-from primarysite.genome.variants import THREE_LETTER_CODES, short_protein_change, variant_class
+from primarysite.genome.variants import (
+    THREE_LETTER_CODES,
+    allele_lengths,
+    short_protein_change,
+    variant_class,
+)
 
 SCHEMA = pa.schema(
     {
@@ -102,14 +107,11 @@ def _alleles(cells: Cells) -> tuple[pa.Array, pa.Array]:
 def _variant_types(cells: Cells, ref: pa.Array, alt: pa.Array) -> pa.Array:
     """As the file states, else from the alleles."""
 
-    def length(allele: pa.Array) -> np.ndarray:
-        return np.asarray(pc.if_else(pc.equal(allele, "-"), 0, pc.binary_length(allele)).fill_null(-1))
-
     upper = map_distinct(str.upper, cells["variant_type"])
     stated = _TYPES.take(pc.index_in(upper, _TYPES))
     if not stated.null_count:
         return stated
-    before, after = length(ref), length(alt)
+    before, after = allele_lengths(ref), allele_lengths(alt)
     derived = np.select(
         [(before < 0) | (after < 0), after > before, after < before], [6, 4, 5], np.clip(before, 1, 4) - 1
     )

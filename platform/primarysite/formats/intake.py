@@ -62,8 +62,8 @@ class Intake:
         alike: dict[tuple[Kind, bytes], list[Assay]] = defaultdict(list)
         for assay in self.assays:
             alike[assay.kind, self._axes[assay].digest if assay in self._axes else b""].append(assay)
-        for (kind, _), own in sorted(alike.items(), key=lambda item: list(Kind).index(item[0][0])):
-            yield from in_batches(own) if kind in ROW_KINDS else in_batches(own, VALUES_PER_BATCH)
+        for _, own in sorted(alike.items(), key=lambda item: list(Kind).index(item[0][0])):
+            yield from in_batches(own)
 
     def rows(self, assays: Sequence[Assay], columns: Sequence[str] | None = None) -> pa.Table:
         """In an order that does not depend on the files', and each row once."""

@@ -3,6 +3,11 @@
 import re
 from functools import cache
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
 # From the most severe to the least, so that a list of consequences has one class.
 _TERMS = {
     "Splice_Site": "splice_acceptor_variant splice_donor_variant transcript_ablation exon_loss_variant "
@@ -54,6 +59,11 @@ def variant_class(consequences: str) -> str:
     """A MAF class, from one in any letter case or from Sequence Ontology terms. Other words are kept."""
     rank = severity(consequences)
     return CLASSES[rank] if rank < len(CLASSES) else consequences
+
+
+def allele_lengths(alleles: pa.Array | pa.ChunkedArray) -> NDArray[np.int32]:
+    """0 for a MAF's `-`, and -1 where the allele is missing."""
+    return np.asarray(pc.if_else(pc.equal(alleles, "-"), 0, pc.binary_length(alleles)).fill_null(-1))
 
 
 _AMINO_ACIDS = dict(

@@ -1,18 +1,18 @@
 """Copying the assays of an input into the database, where they stay invisible until published."""
 
-import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 
 import pyarrow as pa
 from sqlalchemy import FromClause
 
 from primarysite.features import gene_copy_number
+from primarysite.formats.axis import Axis
 from primarysite.formats.intake import Intake
-from primarysite.genome.feature_lists import packed
+from primarysite.genome.feature_lists import digest_of
 from primarysite.jobs.context import Context
 from primarysite.measurements import ROW_KINDS, VALUES_PER_BATCH, Assay, Kind
 from primarysite.parallel import THREADS, ordered_map
@@ -52,12 +52,16 @@ def _read_steps(job: Context, intake: Intake) -> list[Step]:
         engine, [intake.axis(own[0]) for own in batches if own[0].kind not in ROW_KINDS]
     )
 
+    @lru_cache(maxsize=THREADS + 1)  # Batches with the same features follow one another.
+    def placement(axis: Axis) -> layouts.Placement:
+        return layouts.placement(engine, axis, layout_ids[axis.digest])
+
     def store(batch: list[Assay]) -> list[Assay]:
         if batch[0].kind in ROW_KINDS:
             return rows.store_rows(engine, dataset_id, batch, intake.rows(batch))
-        axis = intake.axis(batch[0])
-        placement = layouts.placement(engine, axis, layout_ids[axis.digest])
-        return matrices.store_matrix(engine, dataset_id, batch, intake.values(batch), placement)
+        return matrices.store_matrix(
+            engine, dataset_id, batch, intake.values(batch), placement(intake.axis(batch[0]))
+        )
 
     return [*_index_steps(job, layout_ids), *(partial(store, batch) for batch in batches)]
 
@@ -89,7 +93,7 @@ def _derived_steps(job: Context, intake: Intake) -> Iterator[Step]:
 
     for build, assays in by_build.items():
         symbols = pa.array(gene_copy_number.gene_symbols(build))
-        genes = _Genes(symbols, len(symbols), hashlib.sha256(packed(symbols)).digest())
+        genes = _Genes(symbols, len(symbols), digest_of(symbols))
         layout_ids = layouts.layouts_for(job.engine, [genes])
         yield from _index_steps(job, layout_ids)
         placement = layouts.placement(job.engine, genes, layout_ids[genes.digest])

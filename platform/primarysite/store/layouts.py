@@ -3,7 +3,6 @@
 A layout costs as much as 20 assays, so features that nearly fill one are padded to it.
 """
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,7 +15,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Engine, exists, select
 from sqlalchemy.dialects.postgresql import insert
 
-from primarysite.genome.feature_lists import packed, unpacked
+from primarysite.genome.feature_lists import digest_of, packed, unpacked
 from primarysite.store import bulk, names
 from primarysite.store.database import transaction
 from primarysite.store.tables.values import TILE, Layout, layout_feature
@@ -64,13 +63,12 @@ def features_of(engine: Engine, layout_id: int) -> pa.Array:
 
 def add_layout(engine: Engine, features: pa.Array) -> int:
     """SQL sees its assays only after `index_layout`, which can run while they are being stored."""
-    joined = packed(features)
-    digest = hashlib.sha256(joined).digest()
+    digest = digest_of(features)
     with transaction(engine) as connection:
         values = {
             "digest": digest,
             "size": len(features),
-            "features": pa.compress(joined, "zstd", asbytes=True),
+            "features": pa.compress(packed(features), "zstd", asbytes=True),
         }
         connection.execute(insert(Layout).values(values).on_conflict_do_nothing())
         return connection.execute(select(Layout.id).where(Layout.digest == digest)).scalar_one()
