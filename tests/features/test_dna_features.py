@@ -98,10 +98,13 @@ def test_bins_and_genes_are_means_over_their_bases():
     assert np.isnan(own.bins[0, BIN_CHROMS == X]).all()
 
 
-def test_values_by_gene_give_the_profile_that_segments_would():
+@pytest.mark.parametrize(
+    ("unit", "doubled", "neutral"), [("absolute", 4, 2), ("copy_change", 2, 0), ("log2_ratio", 1, 0)]
+)
+def test_values_by_gene_give_the_profile_that_segments_would(unit, doubled, neutral):
     genes = cancer_genes()
-    copies = np.where(BIN_CHROMS[genes.bins] == 6, 4, 2).astype(np.float32)[None]
-    own = gene_profiles([Assay("S", Kind.GENE_COPY_NUMBER, "S", 1, unit="absolute")], genes.names, copies)
+    values = np.where(BIN_CHROMS[genes.bins] == 6, doubled, neutral).astype(np.float32)[None]
+    own = gene_profiles([Assay("S", Kind.GENE_COPY_NUMBER, "S", 1, unit=unit)], genes.names, values)
     assert own.bins[0] == pytest.approx((BIN_CHROMS == 6) * 1.0)
 
 

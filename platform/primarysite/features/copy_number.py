@@ -118,8 +118,9 @@ def gene_profiles(assays: Sequence[Assay], names: Sequence[str], values: Floats)
         ratio = values[row, columns[own]].astype(np.float64)
         if assay.unit == "gistic":
             ratio = np.interp(ratio, range(-2, 3), _GISTIC)
-        elif assay.unit == "absolute":
-            ratio = np.log2(np.maximum(ratio, 0.25) / 2)
+        elif assay.unit in ("absolute", "copy_change"):
+            copies = ratio + 2 if assay.unit == "copy_change" else ratio
+            ratio = np.log2(np.maximum(copies, 0.25) / 2)
         middles = (loci.starts[own] + loci.ends[own]) // 2
         order = np.argsort(middles, kind="stable")
         _fill(profiles, row, chrom[own][order], middles[order], middles[order] + 1, ratio[order])

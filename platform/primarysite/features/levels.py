@@ -12,6 +12,8 @@ from primarysite.genome.feature_lists import unpacked
 from primarysite.measurements import VALUES_PER_BATCH, Kind, Progress, Sample, Source, in_batches
 
 KINDS = (Kind.MIRNA, Kind.MRNA, Kind.LNCRNA, Kind.METHYLATION)
+# These compare a sample with a cohort or a reference, and say nothing of one gene against another.
+RELATIVE = {"zscore": "z-scores", "log2_ratio": "log ratios"}
 
 _MISSING, _TOP = 255, 254
 _STEPS_PER_DOUBLING = 10
@@ -25,8 +27,7 @@ def level_columns(
     samples: Sequence[Sample], kind: Kind, source: Source, progress: Progress
 ) -> dict[str, pa.Array]:
     """Samples with the same features share one copy of their names."""
-    # A z-score compares a sample with its cohort, and says nothing of one gene against another.
-    rows = [row for row, s in enumerate(samples) if kind in s.assays and s.assays[kind].unit != "zscore"]
+    rows = [row for row, s in enumerate(samples) if kind in s.assays and s.assays[kind].unit not in RELATIVE]
     layouts: dict[str, int] = {}
     layout: list[int | None] = [None] * len(samples)
     levels: list[bytes | None] = [None] * len(samples)

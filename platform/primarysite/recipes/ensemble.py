@@ -46,7 +46,9 @@ def features(samples: Sequence[Sample], source: Source, progress: Progress) -> p
 
 def lacks(samples: Sequence[Sample], features: pa.Table) -> list[str | None]:
     has_matrix = np.any([np.asarray(features[kind.value].is_valid()) for kind in levels.KINDS], axis=0)
-    nothing = "It has no mutations, copy number, spectrum, methylation, or expression other than z-scores."
+    nothing = (
+        "It has no mutations, copy number, spectrum, methylation, or expression in counts, TPM or the like."
+    )
     return [
         None if matrix or not reading.is_empty else " ".join(reading.notes) or nothing
         for reading, matrix in zip(Reading.of(samples, features), has_matrix, strict=True)

@@ -123,8 +123,9 @@ class Ensemble:
         for kind, assay in sample.assays.items():
             if kind in levels.KINDS and kind not in learnt:
                 yield f"Its {kind} was not read: the model was not trained on any."
-            elif assay.unit == "zscore":
-                yield f"Its {kind} is in z-scores, which cannot be read. Pass counts, TPM or FPKM."
+            elif kind in levels.KINDS and assay.unit in levels.RELATIVE:
+                unit = levels.RELATIVE[assay.unit]
+                yield f"Its {kind} is in {unit}, which cannot be read. Pass counts, TPM or FPKM."
         considered = np.any(list(case.opinions.values()), axis=0)
         if not considered.all():
             unseen = some(np.array(self.classes)[~considered])
