@@ -5,7 +5,9 @@ import typer
 from primarysite.cli import common, output
 from primarysite.cli.output import AsJson
 
+commands = typer.Typer()
 tokens = typer.Typer(name="token", help="The API's bearer tokens.")
+commands.add_typer(tokens, no_args_is_help=True)
 
 
 @tokens.command()

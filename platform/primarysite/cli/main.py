@@ -7,12 +7,26 @@ from typing import Annotated
 
 import typer
 
-from primarysite.cli import access, classify, cohort, data, demo, job, model, output, reference, services
+from primarysite.cli import (
+    access,
+    backup,
+    classify,
+    cohort,
+    compare,
+    data,
+    demo,
+    job,
+    model,
+    output,
+    pages,
+    reference,
+    serve,
+    services,
+    source,
+)
 from primarysite.errors import PrimarysiteError
 
-app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
-)
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 for command in (
     services.up,
@@ -29,8 +43,10 @@ for command in (
     data.sql,
 ):
     app.command()(command)
-for group in (cohort.app, model.app, model.predictions, data.releases, job.app, reference.app, access.tokens):
+for group in (cohort.app, model.app, model.predictions, data.releases, job.app, reference.app):
     app.add_typer(group, no_args_is_help=True)
+for module in (compare, pages, source, access, backup, serve):
+    app.add_typer(module.commands)
 
 
 def _print_version(is_asked: bool) -> None:

@@ -19,8 +19,15 @@ QUEUES = {
     "predict": "featurize",
     "evaluate": "featurize",
     "train": "train",
+    "fold": "train",
+    "compare": "train",
+    "analyse": "train",
+    "sync": "ingest",
+    "follow": "ingest",
+    "challenge": "train",
+    "backup": "ingest",
 }
-"""The queue of each kind of job."""
+"""The queue of each kind of job. Its work is `run` in the module of that name."""
 
 log = logging.getLogger(__name__)
 

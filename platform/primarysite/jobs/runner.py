@@ -4,24 +4,17 @@ import logging
 import threading
 from collections.abc import Callable
 from datetime import timedelta
+from importlib import import_module
 
 from sqlalchemy import Engine
 
 from primarysite.errors import PrimarysiteError
-from primarysite.jobs import cohort, evaluate, featurize, ingest, predict, queue, train
+from primarysite.jobs import queue
 from primarysite.jobs.context import Context, Publish
 from primarysite.settings import Settings
 from primarysite.store import jobs
 from primarysite.store.database import UnreachableError, engine_for, transaction
 
-JOBS: dict[str, Callable[[Context], Publish]] = {
-    "ingest": ingest.run,
-    "cohort": cohort.run,
-    "featurize": featurize.run,
-    "train": train.run,
-    "evaluate": evaluate.run,
-    "predict": predict.run,
-}
 _BEAT_SECONDS = 0.5
 
 log = logging.getLogger(__name__)
@@ -63,6 +56,11 @@ class Heartbeat:
                 return
 
 
+def work_of(kind: str) -> Callable[[Context], Publish]:
+    run: Callable[[Context], Publish] = import_module(f"primarysite.jobs.{kind}").run
+    return run
+
+
 def run_job(settings: Settings, job_id: int, abort: Callable[[], None]) -> None:
     """`abort` is called from another thread when the job is no longer ours."""
     engine = engine_for(settings.database())
@@ -74,7 +72,7 @@ def run_job(settings: Settings, job_id: int, abort: Callable[[], None]) -> None:
     log.info("Job %s (%s): attempt %s.", job_id, attempt.kind, attempt.number)
     try:
         with Heartbeat(engine, attempt, lease, abort) as heartbeat:
-            publish = JOBS[attempt.kind](
+            publish = work_of(attempt.kind)(
                 Context(job_id, attempt.parameters, settings, engine, heartbeat.report)
             )
         # The lock on the job's row keeps the sweeper away, however long this takes.

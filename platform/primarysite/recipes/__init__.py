@@ -11,6 +11,10 @@ if TYPE_CHECKING:
 RECIPES = {
     "ensemble": "primarysite.recipes.ensemble",
     "arm-counts": "primarysite.recipes.arm_counts",
+    "gene-copy-number": "primarysite.recipes.gene_copy_number",
+    "multitask": "primarysite.recipes.multitask",
+    "hierarchy": "primarysite.recipes.hierarchy",
+    "marker-panel": "primarysite.recipes.marker_panel",
 }
 
 

@@ -1,0 +1,8 @@
+"""Cross-validations, comparisons and analyses."""
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    pass

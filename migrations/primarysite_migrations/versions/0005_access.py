@@ -1,0 +1,8 @@
+"""Token roles, analysts, the audit log and erasure."""
+
+revision = "0005"
+down_revision = "0004"
+
+
+def upgrade() -> None:
+    pass

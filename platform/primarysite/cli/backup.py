@@ -1,0 +1,5 @@
+"""Backup, restore and upgrade."""
+
+import typer
+
+commands = typer.Typer()

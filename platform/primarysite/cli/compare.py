@@ -1,0 +1,5 @@
+"""Comparing recipes, and a model's analyses."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Opening the pages, reports and exports."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""The services, each as one foreground process."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Sources and their syncs."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,1 @@
+"""The outside services: list, download, verify. No database."""
