@@ -5,7 +5,6 @@ import signal
 from datetime import timedelta
 
 import pytest
-from sqlalchemy import text
 
 from primarysite.jobs import queue, scratch
 from primarysite.local import stack
@@ -84,14 +83,6 @@ def test_a_job_that_keeps_dying_stops_and_a_stale_attempt_cannot_publish(uncommi
     job = jobs.get(uncommitted, job_id)
     assert (job["state"], job["attempts"]) == ("failed", jobs.ATTEMPTS)
     assert "out of memory" in job["error"]
-
-
-def test_a_job_waits_for_the_one_before(uncommitted):
-    first = jobs.create(uncommitted, "featurize", {}, [])
-    second = jobs.create(uncommitted, "train", {}, [], waits_for=first)
-    assert jobs.claim(uncommitted, second, timedelta(seconds=9)) is None
-    uncommitted.execute(text(f"UPDATE store.job SET state = 'succeeded' WHERE id = {first}"))
-    assert jobs.freed_by(uncommitted, first) == [(second, "train")]
 
 
 def test_only_abandoned_scratch_folders_are_removed(tmp_path):

@@ -3,6 +3,8 @@
 import gc
 import logging
 import os
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 from celery.signals import worker_init
@@ -50,7 +52,9 @@ def import_before_forking(**_: Any) -> None:
     """So that no job waits for it, and the scheduler never loads it. Importing runs no OpenMP code."""
     # OpenMP's threads spin while they wait for each other. With one core busy, a fit took 40 times as long.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
-    import primarysite.jobs.runner  # noqa: F401
+    for name in ("runner", *queue.QUEUES):
+        if find_spec(module := f"primarysite.jobs.{name}"):
+            import_module(module)
 
     gc.freeze()  # Or each full collection in a child walks, and so copies, all of these libraries.
 

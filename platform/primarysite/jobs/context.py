@@ -10,7 +10,10 @@ from primarysite.settings import Settings
 from primarysite.store.tables.base import Json
 
 Publish = Callable[[Connection], Json]
-"""A job's last step. It runs in the transaction that marks the job done, so it happens once or never."""
+"""A job's last step. It runs in the transaction that marks the job done, so it happens once or never.
+
+Jobs that it creates there are sent as soon as that commits.
+"""
 
 
 @dataclass(frozen=True)

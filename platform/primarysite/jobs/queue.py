@@ -10,6 +10,7 @@ from kombu.exceptions import OperationalError
 from primarysite.settings import Settings
 from primarysite.store.database import engine_for, transaction
 from primarysite.store.installation import installation_name
+from primarysite.store.jobs import advance
 
 RUN_TASK = "primarysite.run"
 QUEUES = {
@@ -47,6 +48,13 @@ def celery_app(database_url: str, redis_url: str) -> Celery:
     return app
 
 
+def wake(settings: Settings) -> None:
+    """Send every job that has become ready. Call it after the commit that creates or frees one."""
+    with transaction(engine_for(settings.database())) as connection:
+        ready = advance(connection)
+    send(settings, ready)
+
+
 def send(settings: Settings, jobs: Iterable[tuple[int, str]]) -> None:
     app = celery_app(settings.database(), settings.redis())
     for job_id, kind in jobs:
@@ -54,3 +62,4 @@ def send(settings: Settings, jobs: Iterable[tuple[int, str]]) -> None:
             app.send_task(RUN_TASK, (job_id,), queue=QUEUES[kind], ignore_result=True)
         except OperationalError as error:
             log.warning("Job %s is stored, and will start when Redis is back (%s).", job_id, error)
+            return

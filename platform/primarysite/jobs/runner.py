@@ -13,7 +13,9 @@ from primarysite.jobs import queue
 from primarysite.jobs.context import Context, Publish
 from primarysite.settings import Settings
 from primarysite.store import jobs
+from primarysite.store.actor import acting_as
 from primarysite.store.database import UnreachableError, engine_for, transaction
+from primarysite.store.tables.jobs import LOADING_KINDS
 
 _BEAT_SECONDS = 0.5
 
@@ -71,19 +73,18 @@ def run_job(settings: Settings, job_id: int, abort: Callable[[], None]) -> None:
         return
     log.info("Job %s (%s): attempt %s.", job_id, attempt.kind, attempt.number)
     try:
-        with Heartbeat(engine, attempt, lease, abort) as heartbeat:
-            publish = work_of(attempt.kind)(
-                Context(job_id, attempt.parameters, settings, engine, heartbeat.report)
-            )
-        # The lock on the job's row keeps the sweeper away, however long this takes.
-        with transaction(engine) as connection:
-            if jobs.hold(connection, attempt):
-                jobs.succeed(connection, attempt, publish(connection))
+        with acting_as(attempt.submitted_by):
+            with Heartbeat(engine, attempt, lease, abort) as heartbeat:
+                publish = work_of(attempt.kind)(
+                    Context(job_id, attempt.parameters, settings, engine, heartbeat.report)
+                )
+            # The lock on the job's row keeps the sweeper away, however long this takes.
+            with transaction(engine) as connection:
+                if jobs.hold(connection, attempt):
+                    jobs.succeed(connection, attempt, publish(connection))
     except Exception as error:
         _record(engine, attempt, error)
-    with transaction(engine) as connection:
-        freed = jobs.freed_by(connection, job_id)
-    queue.send(settings, freed)
+    queue.wake(settings)
 
 
 def _record(engine: Engine, attempt: jobs.Attempt, error: Exception) -> None:
@@ -97,5 +98,7 @@ def _record(engine: Engine, attempt: jobs.Attempt, error: Exception) -> None:
             jobs.put_back(connection, attempt, cause)
         else:
             jobs.fail(
-                connection, attempt, cause + ("\nNothing was stored." if attempt.kind == "ingest" else "")
+                connection,
+                attempt,
+                cause + ("\nNothing was stored." if attempt.kind in LOADING_KINDS else ""),
             )

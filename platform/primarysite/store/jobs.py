@@ -27,9 +27,11 @@ from sqlalchemy import (
 from sqlalchemy.orm import aliased
 
 from primarysite.errors import NotFoundError, PrimarysiteError
+from primarysite.store import job_parts
+from primarysite.store.actor import current_actor
 from primarysite.store.tables import blobs
 from primarysite.store.tables.base import Json
-from primarysite.store.tables.jobs import LIVE_STATES, Job
+from primarysite.store.tables.jobs import LIVE_STATES, LOADING_KINDS, STOPPED_STATES, Job
 
 ATTEMPTS = 3
 UPLOADS_KEPT_FOR_RETRY = timedelta(days=7)
@@ -42,6 +44,7 @@ class Attempt:
     number: int
     kind: str
     parameters: Json
+    submitted_by: str | None
 
     def update(self) -> Update:
         return update(Job).where(Job.id == self.job_id, Job.attempts == self.number, Job.state == "running")
@@ -52,13 +55,15 @@ def create(
     kind: str,
     parameters: Json,
     dataset_ids: Sequence[int],
-    waits_for: int | None = None,
+    waits_for: Sequence[int] | int = (),
 ) -> int:
+    """It waits for its parts, which exist for its sake: they stop when it does. `queue.wake` starts it."""
     values = {
         "kind": kind,
         "parameters": parameters,
         "dataset_ids": list(dataset_ids),
-        "waits_for_id": waits_for,
+        "waits_for_ids": [waits_for] if isinstance(waits_for, int) else list(waits_for),
+        "submitted_by": current_actor(),
     }
     return connection.execute(
         insert(Job).values(**values, attempts_allowed=ATTEMPTS).returning(Job.id)
@@ -74,17 +79,30 @@ def get(connection: Connection, job_id: int) -> dict[str, Any]:
     )
     if row is None:
         raise NotFoundError(f"There is no job {job_id}.")
-    return row._asdict()
+    job = row._asdict() | {"waits_for_id": next(iter(row.waits_for_ids), None)}
+    if row.state == "queued" and row.waits_for_ids:
+        job["stage"], job["progress"] = job_parts.joint_progress(connection, row.waits_for_ids)
+    return job
+
+
+def defer(connection: Connection, job_id: int, parts: Sequence[int]) -> None:
+    """For a publish step: the job is not done, and runs again once these parts have succeeded."""
+    waiting = {"waits_for_ids": list(parts), "attempts_allowed": Job.attempts + ATTEMPTS, "sent_at": None}
+    values = _ended("queued") | waiting | {"stage": None, "finished_at": None}
+    connection.execute(update(Job).where(Job.id == job_id).values(values))
 
 
 def _is_ready() -> ColumnElement[bool]:
-    """A dataset's ingests run in the order given, or a slow one would undo the correction after it."""
+    """A dataset's loads run in the order given, or a slow one would undo the correction after it."""
     other = aliased(Job)
-    is_earlier_ingest = and_(
-        Job.kind == "ingest", other.kind == "ingest", other.dataset_ids == Job.dataset_ids, other.id < Job.id
+    is_in_the_way = and_(
+        Job.kind.in_(LOADING_KINDS),
+        other.kind.in_(LOADING_KINDS),
+        other.state.in_(LIVE_STATES),
+        other.dataset_ids.overlap(Job.dataset_ids),
+        (other.id < Job.id) | (other.state == "running"),
     )
-    is_in_the_way = ((other.id == Job.waits_for_id) | is_earlier_ingest) & other.state.in_(LIVE_STATES)
-    return (Job.state == "queued") & ~exists().where(is_in_the_way)
+    return (Job.state == "queued") & ~job_parts.has_unfinished_parts & ~exists().where(is_in_the_way)
 
 
 def claim(connection: Connection, job_id: int, lease: timedelta) -> Attempt | None:
@@ -95,7 +113,7 @@ def claim(connection: Connection, job_id: int, lease: timedelta) -> Attempt | No
         .values(
             state="running", attempts=Job.attempts + 1, started_at=func.now(), lease_until=func.now() + lease
         )
-        .returning(Job.id, Job.attempts, Job.kind, Job.parameters)
+        .returning(Job.id, Job.attempts, Job.kind, Job.parameters, Job.submitted_by)
     ).first()
     return Attempt(*row) if row else None
 
@@ -130,6 +148,7 @@ def _put_back(error: str) -> dict[str, Any]:
     return _ended(case((is_spent, "failed"), else_="queued")) | {
         "finished_at": case((is_spent, func.now())),
         "error": error,
+        "stage": case((is_spent, Job.stage)),
     }
 
 
@@ -145,21 +164,17 @@ def recover(connection: Connection, lease: timedelta) -> list[tuple[int, str]]:
     connection.execute(
         update(Job).where(Job.id.in_(lapsed.with_for_update(skip_locked=True))).values(_put_back(died))
     )
-    return _mark_sent(connection, Job.sent_at < func.now() - lease)
+    return advance(connection, resend_after=lease)
 
 
-def freed_by(connection: Connection, job_id: int) -> list[tuple[int, str]]:
-    ended = aliased(Job)
-    is_next_ingest = exists().where(
-        ended.id == job_id, ended.dataset_ids == Job.dataset_ids, Job.kind == "ingest"
-    )
-    return _mark_sent(connection, (Job.waits_for_id == job_id) | (is_next_ingest & (Job.id > job_id)))
-
-
-def _mark_sent(connection: Connection, condition: ColumnElement[bool]) -> list[tuple[int, str]]:
-    statement = (
-        update(Job).where(_is_ready(), condition).values(sent_at=func.now()).returning(Job.id, Job.kind)
-    )
+def advance(connection: Connection, resend_after: timedelta | None = None) -> list[tuple[int, str]]:
+    """The jobs that can start and that no worker has been told of. The caller sends them, after commit."""
+    job_parts.settle(connection)
+    is_unsent: ColumnElement[bool] = Job.sent_at.is_(None)
+    if resend_after is not None:
+        is_unsent |= Job.sent_at < func.now() - resend_after
+    ready = select(Job.id).where(_is_ready(), is_unsent).with_for_update(skip_locked=True, key_share=True)
+    statement = update(Job).where(Job.id.in_(ready)).values(sent_at=func.now()).returning(Job.id, Job.kind)
     return sorted((job_id, kind) for job_id, kind in connection.execute(statement))
 
 
@@ -172,26 +187,27 @@ def cancel(connection: Connection, job_id: int) -> None:
     get(connection, job_id)
     if not connection.execute(statement).rowcount:
         raise PrimarysiteError(f"Job {job_id} has already ended: it {_outcome(connection, job_id)}.")
+    job_parts.settle(connection)
 
 
 def retry(connection: Connection, job_id: int) -> str:
-    """Returns the job's kind."""
-    get(connection, job_id)
-    kind: str | None = connection.scalar(
+    """With all that stopped along with it; parts that succeeded are kept. Returns the job's kind."""
+    job = get(connection, job_id)
+    if job["state"] not in STOPPED_STATES:
+        raise PrimarysiteError(f"Job {job_id} {_outcome(connection, job_id)}, so there is nothing to retry.")
+    connection.execute(
         update(Job)
-        .where(Job.id == job_id, Job.state.in_(["failed", "cancelled"]))
+        .where(Job.id.in_(job_parts.family(connection, job_id)), Job.state.in_(STOPPED_STATES))
         .values(
             state="queued",
             attempts_allowed=Job.attempts + ATTEMPTS,
-            sent_at=func.now(),
+            sent_at=None,
             finished_at=None,
             error=None,
+            stage=None,
         )
-        .returning(Job.kind)
     )
-    if kind is None:
-        raise PrimarysiteError(f"Job {job_id} {_outcome(connection, job_id)}, so there is nothing to retry.")
-    return kind
+    return str(job["kind"])
 
 
 def _outcome(connection: Connection, job_id: int) -> str:
