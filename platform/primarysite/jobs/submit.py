@@ -98,9 +98,9 @@ class Client:
         settings = recipe_named(recipe).Settings.parse(values).model_dump(mode="json")
         with transaction(self.engine) as connection:
             pinned, ids = _pinned_cohort(connection, cohort)
-            shared = {"recipe": recipe, "cohort": pinned}
+            shared = {"recipe": recipe, "cohort": pinned, "settings": settings}
             first = jobs.create(connection, "featurize", shared, ids)
-            parameters = shared | {"name": names.check_name(name, "model"), "settings": settings}
+            parameters = shared | {"name": names.check_name(name, "model")}
             job_id = jobs.create(connection, "train", parameters, ids, waits_for=first)
         self._send(first, "featurize")
         return job_id

@@ -17,7 +17,7 @@ def run(job: Context) -> Publish:
     with transaction(job.engine) as connection:
         snapshot = cohorts.snapshot_named(connection, job.parameters["cohort"])
         members = samples.of_snapshot(connection, snapshot.id)
-    features, _ = features_of(job, recipe, members)
+    features, _ = features_of(job, recipe, members, job.parameters["settings"])
     trained = train(name, recipe, settings, members, features, job.progress)
     manifest, data = trained.bundle.manifest, trained.bundle.to_bytes()
 

@@ -13,6 +13,7 @@ COVERAGE = 0.9
 PRECISION = 0.95
 FEWEST_SAMPLES = 20
 _NEVER = 2.0
+_LOG_TEMPERATURES = (-1.5, 2.5)
 
 
 def softmax(logits: NDArray[np.floating]) -> Probabilities:
@@ -47,11 +48,17 @@ class Calibration:
     """The types at or above this probability hold the true one `COVERAGE` of the time."""
 
     @classmethod
-    def fit(cls, probabilities: Probabilities, truth: NDArray[np.intp], precision: float = PRECISION) -> Self:
+    def fit(
+        cls,
+        probabilities: Probabilities,
+        truth: NDArray[np.intp],
+        precision: float = PRECISION,
+        log_temperatures: tuple[float, float] = _LOG_TEMPERATURES,
+    ) -> Self:
         """With too few samples to tell, no call is confident."""
         if len(truth) < FEWEST_SAMPLES:
             return cls()
-        temperature = best_temperature(probabilities, truth)
+        temperature = best_temperature(probabilities, truth, log_temperatures)
         scaled = tempered(probabilities, temperature)
         # Split conformal prediction, with the true type's probability as the score.
         misses_allowed = math.floor((len(truth) + 1) * (1 - COVERAGE) + 1e-9)
@@ -62,7 +69,9 @@ class Calibration:
         return tempered(probabilities, self.temperature)
 
 
-def best_temperature(probabilities: Probabilities, truth: NDArray[np.intp]) -> float:
+def best_temperature(
+    probabilities: Probabilities, truth: NDArray[np.intp], log_bounds: tuple[float, float] = _LOG_TEMPERATURES
+) -> float:
     from scipy.optimize import minimize_scalar  # Classifying needs no SciPy, which is slow to import.
 
     is_true = truth[:, None] == np.arange(probabilities.shape[1])
@@ -83,7 +92,7 @@ def best_temperature(probabilities: Probabilities, truth: NDArray[np.intp]) -> f
         sharpness = math.exp(-log_temperature)
         return float(np.log((np.exp(logs * sharpness) * possible).sum(axis=1)).sum() - on_targets * sharpness)
 
-    return math.exp(minimize_scalar(loss, bounds=(-1.5, 2.5), method="bounded").x)
+    return math.exp(minimize_scalar(loss, bounds=log_bounds, method="bounded").x)
 
 
 def _confident_from(probabilities: Probabilities, truth: NDArray[np.intp], precision: float) -> float:

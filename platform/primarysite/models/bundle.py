@@ -9,7 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from primarysite.errors import InputError
 from primarysite.recipes import recipe_named
@@ -18,6 +18,17 @@ from primarysite.recipes.contract import Classifier, Recipe
 FORMAT = 1
 LARGEST = 2 * 2**30
 _MANIFEST = "manifest.json"
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    AttributeError,
+    EOFError,
+    ImportError,
+    LookupError,
+    RecursionError,
+    TypeError,
+    ValueError,
+)
 
 
 class Scores(BaseModel):
@@ -84,7 +95,7 @@ class Bundle:
             if bundle.manifest.features_version != bundle.recipe.FEATURES_VERSION:
                 raise InputError(name, "needs features that this release of primarysite does not compute.")
             _ = bundle.classifier
-        except (zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValidationError, ValueError) as error:
+        except _DAMAGE as error:
             cause = str(error).partition("\n")[0]
             raise InputError(name, f"is not a model bundle, or is damaged ({cause}).") from None
         return bundle

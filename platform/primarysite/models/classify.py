@@ -5,21 +5,20 @@ from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from primarysite.formats.files import InputFile
-from primarysite.formats.intake import read_files
+from primarysite.formats.intake import Intake, read_files
 from primarysite.formats.options import ReadOptions
 from primarysite.formats.samples import samples_of
 from primarysite.genome.panels import Panels
 from primarysite.measurements import NORMAL_LABEL, Kind, Progress, Sample, no_progress
 from primarysite.models.bundle import Bundle
 from primarysite.models.prior import class_weights
-from primarysite.recipes.contract import Call
+from primarysite.recipes.contract import Call, Features
 
 
 def calls_for(
-    bundle: Bundle, samples: Sequence[Sample], features: pa.Table, prior: Mapping[str, float] | None = None
+    bundle: Bundle, samples: Sequence[Sample], features: Features, prior: Mapping[str, float] | None = None
 ) -> list[Call]:
     weights = class_weights(prior or {}, bundle.manifest.classes)
     reasons = bundle.recipe.lacks(samples, features)
@@ -50,14 +49,20 @@ def classify_files(
 ) -> tuple[list[dict[str, Any]], dict[str, Any]]:
     """The calls as JSON, and the report of what was read."""
     with read_files(files, options, progress=progress, known_panels=panels) as intake:
-        intake.require_valid()
-        samples = samples_of(intake)
-        features = bundle.recipe.features(samples, intake, progress)
-    calls = calls_for(bundle, samples, features, prior)
+        _, calls = classify_intake(bundle, intake, prior, progress)
+    return calls, intake.report()
+
+
+def classify_intake(
+    bundle: Bundle, intake: Intake, prior: Mapping[str, float] | None = None, progress: Progress = no_progress
+) -> tuple[list[Sample], list[dict[str, Any]]]:
+    """The samples of an open intake, and their calls as JSON."""
+    intake.require_valid()
+    samples = samples_of(intake)
+    settings = bundle.recipe.Settings.for_features(bundle.manifest.parameters)
+    calls = calls_for(bundle, samples, bundle.recipe.features(samples, intake, progress, **settings), prior)
     shared = intake.identity_warnings
-    return [
-        _as_json(sample, call, shared) for sample, call in zip(samples, calls, strict=True)
-    ], intake.report()
+    return samples, [_as_json(sample, call, shared) for sample, call in zip(samples, calls, strict=True)]
 
 
 def _as_json(sample: Sample, call: Call, warnings: Sequence[str]) -> dict[str, Any]:
@@ -79,4 +84,6 @@ def explanation(call: Call) -> dict[str, Any]:
         "evidence": [asdict(evidence) for evidence in call.evidence],
         "votes": {kind: {"cancer_type": name, "probability": p} for kind, (name, p) in call.votes.items()},
         "organ": call.organ and {"name": call.organ[0], "probability": call.organ[1]},
+        "confident_from": call.confident_from,
+        "track_record": call.track_record and asdict(call.track_record),
     }

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from importlib.metadata import version
 
 import numpy as np
-import pyarrow as pa
 import xgboost
 
 from primarysite.errors import PrimarysiteError
@@ -15,7 +14,7 @@ from primarysite.measurements import Progress, Sample, no_progress
 from primarysite.models.bundle import Bundle, Manifest
 from primarysite.models.evaluate import score_calls
 from primarysite.recipes import recipe_named
-from primarysite.recipes.contract import RecipeSettings
+from primarysite.recipes.contract import Features, RecipeSettings
 
 _LIBRARIES = ("primarysite", "numpy", "pyarrow", "scikit-learn", "scipy")
 
@@ -34,7 +33,7 @@ def train(
     recipe_name: str,
     settings: RecipeSettings,
     samples: Sequence[Sample],
-    features: pa.Table,
+    features: Features,
     progress: Progress = no_progress,
 ) -> Trained:
     """The model that is scored is the model that is kept: it never sees the test patients."""
@@ -68,5 +67,6 @@ def train(
         training_samples=dict(sorted(Counter(str(sample.label) for sample in parts["train"]).items())),
         libraries={library: version(library) for library in _LIBRARIES} | {"xgboost": xgboost.__version__},
         scores=scores,
+        holds_sample_values=getattr(classifier, "holds_sample_values", False),
     )
     return Trained(Bundle(manifest, classifier.files()), parts, left_out)

@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
-import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from primarysite.errors import PrimarysiteError
@@ -19,18 +18,37 @@ Prior = NDArray[np.float64]
 """A weight for each class, by which the model's own probabilities are multiplied. Zero rules a type out."""
 
 
+class Features(Protocol):
+    """A row for each sample. It is an Arrow table, and cached, unless its recipe says `CACHED = False`."""
+
+    def take(self, rows: ArrayLike, /) -> Self: ...
+
+    def __len__(self) -> int: ...
+
+
 class RecipeSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
+    FOR_FEATURES: ClassVar[tuple[str, ...]] = ()
+    """The settings that `Recipe.features` takes as keywords."""
+
     seed: int = Field(default=0, ge=0, lt=2**31)
     test_fraction: float = Field(default=0.3, ge=0, le=0.9)
+
+    @classmethod
+    def for_features(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """From a model's stored settings, whatever others they hold. One that they lack has its default."""
+        settings = cls.parse({name: values[name] for name in cls.FOR_FEATURES if name in values})
+        return {name: getattr(settings, name) for name in cls.FOR_FEATURES}
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:
         try:
             return cls(**values)
         except ValidationError as error:
-            faults = "; ".join(f"{fault['loc'][0]}: {fault['msg'].lower()}" for fault in error.errors())
+            faults = "; ".join(
+                ": ".join([*map(str, fault["loc"][:1]), fault["msg"].lower()]) for fault in error.errors()
+            )
             known = ", ".join(f"{name}={field.default}" for name, field in cls.model_fields.items())
             raise PrimarysiteError(
                 f"Bad setting. {faults}. The settings and defaults are: {known}."
@@ -45,6 +63,20 @@ class Evidence:
     """In a biologist's words: IDH1 R132H."""
     weight: float
     """Log odds for the call; negative is against it."""
+
+
+@dataclass(frozen=True)
+class TrackRecord:
+    """How a call like this one fared on patients held out from training, with input like this sample's."""
+
+    inputs: str
+    """In a reader's words."""
+    tumours: int
+    """Held-out tumours of the called type."""
+    called: dict[str, int]
+    """Held-out tumours that were given this call, by their true type."""
+    confident: dict[str, int]
+    """The same, of the confident calls."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +96,9 @@ class Call:
     """Each kind's own call, and its probability."""
     organ: tuple[str, float] | None = None
     """Where related types share the probability, their organ and its probability."""
+    track_record: TrackRecord | None = None
+    confident_from: float | None = None
+    """The probability that a confident call needs. None if no call can be."""
 
     @classmethod
     def unclassifiable(cls, reason: str) -> Self:
@@ -85,13 +120,14 @@ class Call:
         best, top = next(iter(ranked.items()))
         in_set = [name for name, p in ranked.items() if name == best or (p > 0 and p >= calibration.set_from)]
         status = CONFIDENT if top >= calibration.confident_from and not doubts else UNCERTAIN
-        return cls(status, best, ranked, in_set, inputs, warnings=doubts)
+        needed = calibration.confident_from if calibration.confident_from <= 1 else None
+        return cls(status, best, ranked, in_set, inputs, warnings=doubts, confident_from=needed)
 
 
 class Classifier(Protocol):
     classes: list[str]
 
-    def calls(self, samples: Sequence[Sample], features: pa.Table, prior: Prior | None = None) -> list[Call]:
+    def calls(self, samples: Sequence[Sample], features: Features, prior: Prior | None = None) -> list[Call]:
         """For samples that `Recipe.lacks` nothing. No sample's call depends on the others."""
 
     def files(self) -> dict[str, bytes]:
@@ -105,14 +141,16 @@ class Recipe(Protocol):
     FEATURES_VERSION: int
     """Raise it whenever `features` changes: it keys the cache, and a bundle must match it."""
 
-    def features(self, samples: Sequence[Sample], source: Source, progress: Progress) -> pa.Table:
+    def features(
+        self, samples: Sequence[Sample], source: Source, progress: Progress, **settings: Any
+    ) -> Features:
         """A row for each sample, from that sample alone, so they can be shared between folds."""
 
-    def lacks(self, samples: Sequence[Sample], features: pa.Table) -> list[str | None]:
+    def lacks(self, samples: Sequence[Sample], features: Features) -> list[str | None]:
         """For each sample, why it can be neither learnt from nor classified."""
 
     def fit(
-        self, samples: Sequence[Sample], features: pa.Table, settings: Any, progress: Progress
+        self, samples: Sequence[Sample], features: Features, settings: Any, progress: Progress
     ) -> Classifier:
         """Learn from labelled samples."""
 

@@ -1,0 +1,35 @@
+"""The classifiers that the papers set against their own. None scales its input: that is a recipe's choice."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from sklearn.base import BaseEstimator
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+Comparator = Literal[
+    "knn", "naive-bayes", "linear-svm", "rbf-svm", "adaboost", "forest", "tree", "mlp", "lasso", "lda"
+]
+
+COMPARATORS: dict[str, Callable[[int], BaseEstimator]] = {
+    "knn": lambda seed: KNeighborsClassifier(5, algorithm="brute"),
+    "naive-bayes": lambda seed: GaussianNB(),
+    "linear-svm": lambda seed: SVC(kernel="linear", max_iter=200_000, random_state=seed),
+    "rbf-svm": lambda seed: SVC(random_state=seed),
+    "adaboost": lambda seed: AdaBoostClassifier(random_state=seed),
+    "forest": lambda seed: RandomForestClassifier(200, random_state=seed),
+    "tree": lambda seed: DecisionTreeClassifier(random_state=seed),
+    "mlp": lambda seed: MLPClassifier(random_state=seed),
+    "lasso": lambda seed: OneVsRestClassifier(
+        LogisticRegression(l1_ratio=1, solver="liblinear", random_state=seed)
+    ),
+    "lda": lambda seed: OneVsRestClassifier(LinearDiscriminantAnalysis()),
+}
+"""Each takes the seed."""
