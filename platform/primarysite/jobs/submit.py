@@ -68,7 +68,7 @@ class Client:
             for position, file in enumerate([] if in_place else files):
                 with file.raw() as stream:
                     blobs.write(connection, uploads, jobs.upload_key(job_id, position), stream)
-        return self._send(job_id, "ingest")
+        return self._send(job_id)
 
     def cohort(self, name: str, selection: Selection, redefine: bool = False) -> int:
         if names.check_name(name, "cohort") in _RESERVED_SPLITS:
@@ -83,7 +83,7 @@ class Client:
                 )
             ids = [names.id_of(connection, Dataset, dataset) for dataset in selection.datasets]
             job_id = jobs.create(connection, "cohort", {"name": name, "selection": chosen}, ids)
-        return self._send(job_id, "cohort")
+        return self._send(job_id)
 
     def featurize(self, recipe: str, cohort: str) -> int:
         with transaction(self.engine) as connection:
@@ -91,7 +91,7 @@ class Client:
             job_id = jobs.create(
                 connection, "featurize", {"recipe": check_recipe(recipe), "cohort": pinned}, ids
             )
-        return self._send(job_id, "featurize")
+        return self._send(job_id)
 
     def train(self, recipe: str, cohort: str, name: str, values: Mapping[str, Any]) -> int:
         """Featurizing is a job of its own, so that other workers can take it."""
@@ -101,9 +101,8 @@ class Client:
             shared = {"recipe": recipe, "cohort": pinned, "settings": settings}
             first = jobs.create(connection, "featurize", shared, ids)
             parameters = shared | {"name": names.check_name(name, "model")}
-            job_id = jobs.create(connection, "train", parameters, ids, waits_for=first)
-        self._send(first, "featurize")
-        return job_id
+            job_id = jobs.create(connection, "train", parameters, ids, waits_for=[first])
+        return self._send(job_id)
 
     def evaluate(self, model: str, cohort: str) -> int:
         return self._apply("evaluate", model, None, cohort, {})
@@ -131,15 +130,15 @@ class Client:
             elif dataset is not None:
                 parameters["dataset"], ids = dataset, [samples.current_release(connection, dataset)[0]]
             job_id = jobs.create(connection, kind, parameters, ids)
-        return self._send(job_id, kind)
+        return self._send(job_id)
 
     def retry(self, job_id: int) -> int:
         with transaction(self.engine) as connection:
-            kind = jobs.retry(connection, job_id)
-        return self._send(job_id, kind)
+            jobs.retry(connection, job_id)
+        return self._send(job_id)
 
-    def _send(self, job_id: int, kind: str) -> int:
-        queue.send(self.settings, [(job_id, kind)])
+    def _send(self, job_id: int) -> int:
+        queue.wake(self.settings)
         return job_id
 
     def wait(self, job_id: int, progress: Progress = no_progress) -> Json:
@@ -149,7 +148,6 @@ class Client:
             try:
                 with transaction(self.engine) as connection:
                     job = jobs.get(connection, job_id)
-                    earlier = jobs.get(connection, job["waits_for_id"]) if job["waits_for_id"] else job
             except UnreachableError:
                 if time.monotonic() - last_heard > _PATIENCE_SECONDS:
                     raise
@@ -157,11 +155,8 @@ class Client:
                 if job["state"] not in LIVE_STATES:
                     return job
                 last_heard = time.monotonic()
-                active = earlier if earlier["state"] == "running" else job
-                stage = (
-                    active["stage"] or "starting" if active["state"] == "running" else "waiting for a worker"
-                )
-                progress(stage, active["progress"] or 0)
+                idle = "starting" if job["state"] == "running" else "waiting for a worker"
+                progress(job["stage"] or idle, job["progress"] or 0)
             time.sleep(min(0.5, 0.02 + (time.monotonic() - began) / 50))
 
 
