@@ -88,6 +88,23 @@ def panels(folder: Path) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["panel", "genes"])
 
 
+def probes(folder: Path) -> pd.DataFrame:
+    """The 450K manifest under current symbols, and EPIC's other probes on X and Y."""
+    from primarysite.genome.genes import packaged_genes
+
+    manifest = pd.read_csv(folder / "hm450.hg19.tsv.gz", sep="\t", dtype=str, index_col="probe_id")
+    on_sex = {*manifest.index[manifest.chr_hg19.isin(["chrX", "chrY"])]}
+    on_sex |= {*(folder / "epic-sex-probes.txt").read_text().split()}
+    symbols = {name: packaged_genes().resolve(name) or name for name in manifest.gene.dropna().unique()}
+    columns = {
+        "gene": manifest.gene.map(symbols),
+        "region": manifest.gene_region,
+        "island": manifest.island_relation,
+    }
+    table = pd.DataFrame(columns).reindex(sorted({*manifest.index, *on_sex}))
+    return table.assign(on_sex_chromosome=table.index.isin(on_sex)).rename_axis("probe").reset_index()
+
+
 def biotype(ensembl: str) -> str:
     if ensembl in LNCRNA:
         return "lncRNA"
@@ -102,3 +119,11 @@ if __name__ == "__main__":
         OUTPUT / "genes.parquet", index=False, compression="zstd", compression_level=19, use_dictionary=False
     )
     panels(Path(sys.argv[1])).to_csv(OUTPUT / "panels.tsv", sep="\t", index=False)
+    probes(Path(sys.argv[1])).to_parquet(
+        OUTPUT / "probes.parquet",
+        index=False,
+        compression="zstd",
+        compression_level=19,
+        use_dictionary=["gene", "region", "island"],
+        column_encoding={"probe": "DELTA_BYTE_ARRAY"},
+    )

@@ -84,6 +84,9 @@ class Sample:
     dataset_id: int | None = None
     sample_key: str | None = None
     biopsy_site: str | None = None
+    histology: str | None = None
+    tissue: str | None = None
+    """Of a cohort's NORMAL member, its patient's cancer type."""
 
 
 class Source(Protocol):

@@ -101,6 +101,10 @@ class Values:
         totals = np.concatenate([np.nansum(part, axis=1, dtype=np.float64) for part in parts])
         return replace(self, _per_million=(1e6 / np.maximum(totals, 1e-20)).astype(np.float32))
 
+    def select(self, columns: Integers) -> Self:
+        """The columns at these positions, still as a view."""
+        return replace(self, columns=self.columns[columns], _places=self._places[columns])
+
     def block(self, columns: slice | Integers) -> Floats:
         """The columns at these positions."""
         places = self._places[columns]

@@ -28,6 +28,7 @@ def samples_of(intake: Intake, namespace: Namespace | None = None) -> list[Sampl
             None,
             own.sample_key,
             own.attributes.get("biopsy_site"),
+            own.attributes.get("histology"),
         )
         for name, own in facts.items()
     ]
