@@ -9,6 +9,8 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from primarysite.errors import PrimarysiteError
 
+API_PORT = 8750
+
 
 def _default_home() -> Path:
     # PostgreSQL will not run as root, and its account cannot enter root's own home.
@@ -37,6 +39,7 @@ class Settings(BaseSettings):
     api_host: str = "127.0.0.1"
     api_port: int | None = Field(default=None, ge=1, le=65535)
     worker_processes: int = Field(default=2, ge=1)
+    log_days: float = Field(default=30, gt=0)
     lease_seconds: float = Field(default=20, ge=1)
 
     @field_validator("home")

@@ -1,16 +1,16 @@
-"""The Celery app: `celery --app=primarysite_workers.app worker`, or `beat`."""
+"""The Celery app, which `primarysite serve worker` runs."""
 
 import gc
-import logging
 import os
-from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-from celery.signals import worker_init
+from celery import signals
+from celery.exceptions import WorkerLostError
 from kombu import Exchange, Queue
 
-from primarysite.jobs import queue, sweep
+from primarysite.jobs import presence, queue, runner, scratch
+from primarysite.logs import log_as_json
 from primarysite.settings import load_settings
 from primarysite.store.database import engine_for
 
@@ -18,9 +18,6 @@ _TIDY_SECONDS = 300
 
 settings = load_settings()
 app = queue.celery_app(settings.database(), settings.redis())
-engine_for(settings.database()).dispose()  # Children must not inherit its connection.
-
-_recover_seconds = settings.lease_seconds / 4
 app.conf.update(
     task_queues=[
         Queue(name, Exchange(name), routing_key=name) for name in sorted(set(queue.QUEUES.values()))
@@ -32,46 +29,49 @@ app.conf.update(
     worker_disable_prefetch=True,
     worker_enable_remote_control=False,
     worker_max_memory_per_child=1_500_000,  # In kB, checked between jobs.
+    worker_proc_alive_timeout=60,  # A busy host may take longer than the default 4 s to fork.
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
-    beat_schedule={
-        name: {"task": f"primarysite.{name}", "schedule": seconds, "options": {"expires": seconds}}
-        for name, seconds in (("recover", _recover_seconds), ("tidy", _TIDY_SECONDS))
-    },
 )
 
-# The sweeper runs every few seconds, and would fill the logs.
-for name in ("celery.beat", "celery.worker.strategy", "celery.app.trace"):
-    logging.getLogger(name).addFilter(
-        lambda record: record.levelno > logging.INFO or "primarysite.recover" not in record.getMessage()
-    )
+
+@signals.setup_logging.connect
+def use_own_logs(**_: Any) -> None:
+    log_as_json("worker")
 
 
-@worker_init.connect
+@signals.worker_init.connect
 def import_before_forking(**_: Any) -> None:
-    """So that no job waits for it, and the scheduler never loads it. Importing runs no OpenMP code."""
+    """So that no job waits for it. Importing runs no OpenMP code."""
     # OpenMP's threads spin while they wait for each other. With one core busy, a fit took 40 times as long.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
-    for name in ("runner", *queue.QUEUES):
-        if find_spec(module := f"primarysite.jobs.{name}"):
-            import_module(module)
-
+    for kind in queue.QUEUES:
+        if find_spec(f"primarysite.jobs.{kind}"):
+            runner.work_of(kind)
     gc.freeze()  # Or each full collection in a child walks, and so copies, all of these libraries.
 
 
-@app.task(name=queue.RUN_TASK)
-def run(job_id: int) -> None:
-    from primarysite.jobs.runner import run_job
+@signals.worker_process_init.connect
+def leave_the_parents_connections(**_: Any) -> None:
+    engine_for(settings.database()).dispose(close=False)
 
+
+@signals.worker_ready.connect
+def start_upkeep(sender: Any, **_: Any) -> None:
+    queues = list(app.amqp.queues.consume_from)
+    presence.announce(settings, "worker", queues)
+    sender.timer.call_repeatedly(presence.EVERY_SECONDS, presence.announce, (settings, "worker", queues))
+    sender.timer.call_repeatedly(_TIDY_SECONDS, scratch.remove_abandoned, (settings,))
+
+
+@signals.task_failure.connect
+def report_lost_process(task_id: str, exception: BaseException, **_: Any) -> None:
+    """Only the parent learns how a process died, and it learns long before the lease lapses."""
+    if isinstance(exception, WorkerLostError):
+        runner.record_death(settings, task_id, str(exception))
+
+
+@app.task(name=queue.RUN_TASK, bind=True)
+def run(task: Any, job_id: int) -> None:
     # Only ending the process stops a fit in native code. The pool starts another.
-    run_job(settings, job_id, abort=lambda: os._exit(1))
-
-
-@app.task(name="primarysite.recover")
-def recover() -> None:
-    sweep.recover(settings)
-
-
-@app.task(name="primarysite.tidy")
-def tidy() -> None:
-    sweep.tidy(settings)
+    runner.run_job(settings, job_id, task.request.id, abort=lambda: os._exit(1))

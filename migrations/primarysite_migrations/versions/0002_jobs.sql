@@ -5,9 +5,13 @@ ALTER TABLE store.job
     ALTER waits_for_ids SET DEFAULT '{}',
     ALTER waits_for_ids SET NOT NULL,
     ADD submitted_by text,
+    ADD host text,
+    ADD message_id text,
     ALTER sent_at DROP NOT NULL,
     ALTER sent_at DROP DEFAULT;
 COMMENT ON COLUMN store.job.waits_for_ids IS 'Its parts. It starts once they have all succeeded.';
+COMMENT ON COLUMN store.job.host IS 'Where its last attempt ran.';
+COMMENT ON COLUMN store.job.message_id IS 'Of the message that began its last attempt.';
 
 CREATE INDEX job_wholes ON store.job USING gin (waits_for_ids) WITH (fastupdate = off);
 

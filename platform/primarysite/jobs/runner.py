@@ -1,7 +1,13 @@
 """Running one job in a worker: claim it, keep its lease, publish it or record why not."""
 
+import errno
 import logging
+import re
+import socket
 import threading
+import time
+import traceback
+from contextlib import suppress
 from collections.abc import Callable
 from datetime import timedelta
 from importlib import import_module
@@ -63,42 +69,73 @@ def work_of(kind: str) -> Callable[[Context], Publish]:
     return run
 
 
-def run_job(settings: Settings, job_id: int, abort: Callable[[], None]) -> None:
-    """`abort` is called from another thread when the job is no longer ours."""
+def run_job(settings: Settings, job_id: int, message_id: str, abort: Callable[[], None]) -> None:
+    """`abort` ends the process. It is called from another thread when the job is no longer ours."""
     engine = engine_for(settings.database())
     lease = timedelta(seconds=settings.lease_seconds)
-    with transaction(engine) as connection:
-        attempt = jobs.claim(connection, job_id, lease)
-    if attempt is None:
-        return
-    log.info("Job %s (%s): attempt %s.", job_id, attempt.kind, attempt.number)
+    try:
+        with transaction(engine) as connection:
+            attempt = jobs.claim(connection, job_id, lease, socket.gethostname(), message_id)
+        if attempt is not None:
+            _try(settings, attempt, Heartbeat(engine, attempt, lease, abort))
+            queue.wake(settings)
+    except UnreachableError as error:
+        log.warning("%s The sweeper will see to job %s.", error, job_id, extra={"job_id": job_id})
+
+
+def _try(settings: Settings, attempt: jobs.Attempt, heartbeat: Heartbeat) -> None:
+    engine, began = engine_for(settings.database()), time.monotonic()
+    about = {"job_id": attempt.job_id, "kind": attempt.kind, "attempt": attempt.number}
+    log.info("Job started.", extra=about)
     try:
         with acting_as(attempt.submitted_by):
-            with Heartbeat(engine, attempt, lease, abort) as heartbeat:
-                publish = work_of(attempt.kind)(
-                    Context(job_id, attempt.parameters, settings, engine, heartbeat.report)
-                )
+            with heartbeat:
+                context = Context(attempt.job_id, attempt.parameters, settings, engine, heartbeat.report)
+                publish = work_of(attempt.kind)(context)
             # The lock on the job's row keeps the sweeper away, however long this takes.
             with transaction(engine) as connection:
                 if jobs.hold(connection, attempt):
                     jobs.succeed(connection, attempt, publish(connection))
     except Exception as error:
-        _record(engine, attempt, error)
-    queue.wake(settings)
+        # An error's text may quote patients' data, so it goes to the job's row and not to the log.
+        where = [] if isinstance(error, PrimarysiteError) else traceback.format_tb(error.__traceback__)
+        log.error("Job failed.", extra=about | {"error": type(error).__name__, "traceback": "".join(where)})
+        _record(engine, attempt, error.with_traceback(None))
+    else:
+        log.info("Job ended.", extra=about | {"seconds": round(time.monotonic() - began, 3)})
 
 
 def _record(engine: Engine, attempt: jobs.Attempt, error: Exception) -> None:
-    cause = str(error)
-    if not isinstance(error, PrimarysiteError):
-        log.exception("Job %s failed.", attempt.job_id)
-        cause = f"{type(error).__name__}: {cause.partition(chr(10))[0]}"
-    cause = cause.replace("\0", "")
+    """Bad input fails a job at once. After an outage or a crash it is tried again."""
+    cause = _cause(error).replace("\0", "").encode(errors="replace").decode()
+    if attempt.kind in LOADING_KINDS:
+        cause += "\nNothing was stored."
     with transaction(engine) as connection:
-        if isinstance(error, UnreachableError):
-            jobs.put_back(connection, attempt, cause)
+        if isinstance(error, UnreachableError | MemoryError | OSError):
+            jobs.put_back(connection, attempt, cause, after_pause=True)
+        elif isinstance(error, PrimarysiteError):
+            jobs.fail(connection, attempt, cause)
         else:
-            jobs.fail(
-                connection,
-                attempt,
-                cause + ("\nNothing was stored." if attempt.kind in LOADING_KINDS else ""),
-            )
+            jobs.put_back(connection, attempt, cause)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, PrimarysiteError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return f"The worker on {socket.gethostname()} ran out of memory."
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return f"The disk of the worker on {socket.gethostname()} is full."
+    return f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
+
+
+def record_death(settings: Settings, message_id: str, pools_report: str) -> None:
+    """The process that was given this message has died."""
+    found = re.search(r"signal \d+( \(\w+\))?|exitcode -?\d+", pools_report)
+    cause = f"Its process on {socket.gethostname()} died ({found[0] if found else pools_report})."
+    if "SIGKILL" in cause:
+        cause += " It was killed, perhaps for running out of memory."
+    with suppress(UnreachableError):
+        with transaction(engine_for(settings.database())) as connection:
+            jobs.put_back_delivery(connection, message_id, cause)
+        queue.wake(settings)

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from primarysite.jobs import queue, scratch
+from primarysite.jobs import queue
 from primarysite.settings import Settings
 from primarysite.store import assays, blobs, jobs
 from primarysite.store.database import engine_for, transaction
@@ -18,7 +18,6 @@ def recover(settings: Settings) -> None:
 
 
 def tidy(settings: Settings) -> None:
-    scratch.remove_abandoned(settings)
     with transaction(engine_for(settings.database())) as connection:
         assays.remove_unpublished(connection)
         jobs.drop_spent_uploads(connection)

@@ -41,7 +41,9 @@ def start(settings: Settings, port: int, password: str) -> None:
         "wal_init_zero": "off",
         "random_page_cost": 1.1,
         "jit": "off",
-        "log_parameter_max_length": 0,
+        # Statements and an error's details may hold patients' data, or a new login's password.
+        "log_min_error_statement": "panic",
+        "log_error_verbosity": "terse",
     }
     service = Service(settings.home, "postgres")
     command: list[str | Path] = [

@@ -3,6 +3,7 @@
 import json
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -77,10 +78,15 @@ class Service:
                 start_new_session=True,
                 **(options or {}),
             )
-        child.returncode = 0  # It outlives us on purpose, which Popen would warn of.
+        # It outlives us on purpose. Should it not, the thread spares it from staying a zombie.
         started = _uptime_at_start(psutil.Process(child.pid))
+        threading.Thread(target=child.wait, daemon=True).start()
         record = {"pid": child.pid, "started": started, "configuration": configuration}
-        write_private(self._record, json.dumps(record))
+        try:
+            write_private(self._record, json.dumps(record))
+        except OSError:
+            child.kill()  # Without its record, nothing could stop it.
+            raise
         return offset
 
     def await_ready(self, offset: int, sign: str) -> None:

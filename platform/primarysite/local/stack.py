@@ -15,48 +15,73 @@ from primarysite.errors import PrimarysiteError
 from primarysite.local import postgres, redis_server
 from primarysite.local.ports import LOOPBACK, free_port
 from primarysite.local.processes import Service, private_folder, write_private
-from primarysite.local.status import fault_of
-from primarysite.settings import Settings
-from primarysite.store.database import engine_for
-from primarysite.store.migrate import migrate
+from primarysite.local.status import SERVICES, fault_of
+from primarysite.settings import API_PORT, Settings
 
-API_PORT = 8750
 # In the order of stopping. A job that the worker is running is taken up again after the next start.
 _STOPS = {
+    "supervisor": (signal.SIGTERM, 5),
     "api": (signal.SIGTERM, 5),
     "scheduler": (signal.SIGTERM, 5),
     "worker": (signal.SIGTERM, 3),
     "redis": (signal.SIGTERM, 5),
     "postgres": (signal.SIGINT, 120),
 }
+_READY_SIGNS = {"worker": " ready.", "scheduler": " ready.", "api": "Uvicorn running", "supervisor": " ready."}
+
+
+def lock(settings: Settings) -> FileLock:
+    """Held while services are started or stopped."""
+    return FileLock(private_folder(settings.home / "run") / "lock")
 
 
 def up(settings: Settings) -> None:
     """Start what is not running, and bring the database to this release's schema."""
+    from primarysite.store.database import engine_for
+    from primarysite.store.migrate import migrate
+
     settings.home.mkdir(parents=True, exist_ok=True)
-    with FileLock(private_folder(settings.home / "run") / "lock"):
-        settings.check_external()
-        if settings.database_url is None:
-            url = f"postgresql://{postgres.NAME}:{{password}}@{LOOPBACK}:{{port}}/{postgres.NAME}"
-            _start_server(settings, "postgres", "database_url", url, postgres.start)
-        if settings.redis_url is None:
-            url = f"redis://:{{password}}@{LOOPBACK}:{{port}}/0"
-            _start_server(settings, "redis", "redis_url", url, redis_server.start)
-        elif fault := fault_of("redis", settings.redis_url):
+    with lock(settings):
+        start_servers(settings)
+        if settings.redis_url and (fault := fault_of("redis", settings.redis_url)):
             raise PrimarysiteError(fault)
         migrate(engine_for(settings.database()))
         _remember(
             settings, "external", [name for name in ("database_url", "redis_url") if getattr(settings, name)]
         )
-        _start_ours(settings)
+        _start_ours(settings, list(_READY_SIGNS))
 
 
-def down(settings: Settings) -> list[str]:
+def stopped(settings: Settings) -> list[str]:
+    """Those of this home's own services that are not running."""
+    external = {"postgres": settings.database_url, "redis": settings.redis_url}
+    return [name for name in _STOPS if not external.get(name) and not Service(settings.home, name).process()]
+
+
+def revive(settings: Settings) -> None:
+    """For the supervisor, which holds the lock."""
+    start_servers(settings)
+    _start_ours(settings, [name for name in _READY_SIGNS if name != "supervisor"])
+
+
+def down(settings: Settings, keep_servers: bool = False) -> list[str]:
     """Returns the services that were running."""
     if not (settings.home / "run").exists():
         return []
-    with FileLock(settings.home / "run" / "lock"):
-        return [name for name, how in _STOPS.items() if Service(settings.home, name).stop(*how)]
+    names = [name for name in _STOPS if name in _READY_SIGNS or not keep_servers]
+    with lock(settings):
+        return [name for name in names if Service(settings.home, name).stop(*_STOPS[name]) and name in SERVICES]
+
+
+def start_servers(settings: Settings) -> None:
+    """The embedded PostgreSQL and Redis, where no URL names another. The caller holds the lock."""
+    settings.check_external()
+    if settings.database_url is None:
+        url = f"postgresql://{postgres.NAME}:{{password}}@{LOOPBACK}:{{port}}/{postgres.NAME}"
+        _start_server(settings, "postgres", "database_url", url, postgres.start)
+    if settings.redis_url is None:
+        url = f"redis://:{{password}}@{LOOPBACK}:{{port}}/0"
+        _start_server(settings, "redis", "redis_url", url, redis_server.start)
 
 
 def _start_server(
@@ -76,7 +101,7 @@ def _remember(settings: Settings, field: str, value: object) -> None:
     )
 
 
-def _start_ours(settings: Settings) -> None:
+def _start_ours(settings: Settings, names: list[str]) -> None:
     # A service that runs other code, or against other servers, is restarted.
     basis = [
         settings.model_dump_json(),
@@ -86,35 +111,32 @@ def _start_ours(settings: Settings) -> None:
         version("primarysite"),
     ]
     configuration = hashlib.sha256(repr(basis).encode()).hexdigest()
-    services = {name: Service(settings.home, name) for name in ("api", "scheduler", "worker")}
+    services = {name: Service(settings.home, name) for name in names}
     for name, service in services.items():
         if service.configuration != configuration:
             service.stop(*_STOPS[name])
 
-    celery = [sys.executable, "-m", "celery", "--app=primarysite_workers.app"]
-    schedule = settings.home / "run" / "schedule"
-    plans = {
-        "worker": ([*celery, "worker", "--loglevel=info", "--without-mingle", "--without-gossip"], " ready."),
-        "scheduler": ([*celery, "beat", "--loglevel=info", f"--schedule={schedule}"], "beat: Starting"),
+    started = {
+        name: service.start(_serve(name), configuration, {"env": _environment(settings, name)})
+        for name, service in services.items()
+        if not service.process()
     }
-    if not services["api"].process():
-        plans["api"] = (_api_command(settings), "Uvicorn running")
-    own = {f"PRIMARYSITE_{name.upper()}": str(value) for name, value in settings if value is not None}
-    options = {"env": os.environ | own}
-    started = [
-        (services[name], services[name].start(command, configuration, options), sign)
-        for name, (command, sign) in plans.items()
-        if not services[name].process()
-    ]
-    for service, offset, sign in started:
-        service.await_ready(offset, sign)
+    for name, offset in started.items():
+        services[name].await_ready(offset, _READY_SIGNS[name])
 
 
-def _api_command(settings: Settings) -> list[str]:
+def _serve(name: str) -> list[str]:
+    return [sys.executable, "-m", "primarysite", "serve", name]
+
+
+def _environment(settings: Settings, service: str) -> dict[str, str]:
+    chosen = dict(settings) | ({"api_port": _api_port(settings)} if service == "api" else {})
+    return os.environ | {f"PRIMARYSITE_{name.upper()}": str(value) for name, value in chosen.items() if value is not None}
+
+
+def _api_port(settings: Settings) -> int:
     host = settings.api_host
     port = settings.api_port or free_port(urlsplit(settings.addresses().api_url or "").port or API_PORT, host)
     shown = LOOPBACK if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     _remember(settings, "api_url", f"http://{shown}:{port}")
-    app = ["--factory", "primarysite_api.app:create_app"]
-    # The access log would hold the sample ids of every query.
-    return [sys.executable, "-m", "uvicorn", *app, f"--host={host}", f"--port={port}", "--no-access-log"]
+    return port

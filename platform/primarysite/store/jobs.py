@@ -71,7 +71,7 @@ def create(
 
 
 def get(connection: Connection, job_id: int) -> dict[str, Any]:
-    shown = [column for column in Job.__table__.c if column.name not in ("parameters", "dataset_ids")]
+    shown = [column for column in Job.__table__.c if column.name not in ("parameters", "dataset_ids", "message_id")]
     row = (
         connection.execute(select(*shown).where(Job.id == job_id)).first()
         if abs(job_id) < _LARGEST_ID
@@ -105,13 +105,13 @@ def _is_ready() -> ColumnElement[bool]:
     return (Job.state == "queued") & ~job_parts.has_unfinished_parts & ~exists().where(is_in_the_way)
 
 
-def claim(connection: Connection, job_id: int, lease: timedelta) -> Attempt | None:
+def claim(connection: Connection, job_id: int, lease: timedelta, host: str | None = None, message_id: str | None = None) -> Attempt | None:
     """None if the job is not ours to run: a message may arrive twice, or late."""
     row = connection.execute(
         update(Job)
         .where(Job.id == job_id, _is_ready())
         .values(
-            state="running", attempts=Job.attempts + 1, started_at=func.now(), lease_until=func.now() + lease
+            state="running", attempts=Job.attempts + 1, host=host, message_id=message_id, progress=None, started_at=func.now(), lease_until=func.now() + lease
         )
         .returning(Job.id, Job.attempts, Job.kind, Job.parameters, Job.submitted_by)
     ).first()
@@ -148,13 +148,22 @@ def _put_back(error: str) -> dict[str, Any]:
     return _ended(case((is_spent, "failed"), else_="queued")) | {
         "finished_at": case((is_spent, func.now())),
         "error": error,
+        "sent_at": None,
         "stage": case((is_spent, Job.stage)),
     }
 
 
-def put_back(connection: Connection, attempt: Attempt, error: str) -> None:
-    """The sweeper will send it again, unless its attempts are spent."""
-    connection.execute(attempt.update().values(**_put_back(error), sent_at=func.now()))
+def put_back(connection: Connection, attempt: Attempt, error: str, after_pause: bool = False) -> None:
+    """To be tried again, unless its attempts are spent. The pause is a lease, for what was short to return."""
+    values = _put_back(error) | ({"sent_at": func.now()} if after_pause else {})
+    connection.execute(attempt.update().values(values))
+
+
+def put_back_delivery(connection: Connection, message_id: str, error: str) -> None:
+    held = select(Job.id).where(Job.state == "running", Job.message_id == message_id)
+    connection.execute(
+        update(Job).where(Job.id.in_(held.with_for_update(skip_locked=True))).values(_put_back(error))
+    )
 
 
 def recover(connection: Connection, lease: timedelta) -> list[tuple[int, str]]:

@@ -45,3 +45,5 @@ class Job(Base):
     lease_until: Mapped[datetime | None] = mapped_column(comment="Past this, its worker is taken for dead.")
     finished_at: Mapped[datetime | None]
     submitted_by: Mapped[str | None]
+    host: Mapped[str | None] = mapped_column(comment="Where its last attempt ran.")
+    message_id: Mapped[str | None] = mapped_column(comment="Of the message that began its last attempt.")

@@ -1,0 +1,41 @@
+"""The scheduler's loop. Upkeep is no task of the queue, where it would wait behind the jobs that it must rescue."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from primarysite.errors import PrimarysiteError
+from primarysite.jobs import presence, sweep
+from primarysite.settings import Settings
+
+_TIDY_SECONDS = 300
+
+log = logging.getLogger(__name__)
+
+
+def run_forever(settings: Settings) -> None:
+    """Each duty has a thread, so that a slow one delays no other. A second scheduler does no harm."""
+    duties: list[tuple[Callable[[Settings], object], float]] = [
+        (sweep.tidy, _TIDY_SECONDS),
+    ]
+    for duty, seconds in duties:
+        threading.Thread(target=_repeat, args=(duty, settings, seconds), daemon=True).start()
+    log.info("The scheduler is ready.")
+    _repeat(_recover, settings, min(presence.EVERY_SECONDS, settings.lease_seconds / 4))
+
+
+def _recover(settings: Settings) -> None:
+    sweep.recover(settings)
+    presence.announce(settings, "scheduler")
+
+
+def _repeat(duty: Callable[[Settings], object], settings: Settings, seconds: float) -> None:
+    while True:
+        try:
+            duty(settings)
+        except PrimarysiteError as error:
+            log.warning("%s", error)
+        except Exception:
+            log.exception("Upkeep failed, and will be tried again.")
+        time.sleep(seconds)
