@@ -11,7 +11,7 @@ _actor: ContextVar[str | None] = ContextVar("actor", default=None)
 
 def current_actor() -> str:
     try:
-        return _actor.get() or getpass.getuser()
+        return _actor.get() or os.environ.get("SUDO_USER") or getpass.getuser()
     except (KeyError, OSError):  # A container may run under an id that has no name.
         return f"uid {os.getuid()}"
 

@@ -1,4 +1,4 @@
-"""Connections."""
+"""Connections: who acts through them, and which schema they expect."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,13 +9,43 @@ import psycopg
 from sqlalchemy import URL, Connection, Engine, Row, create_engine, make_url
 from sqlalchemy.exc import ArgumentError, OperationalError, ProgrammingError
 
-from primarysite.errors import PrimarysiteError
+from primarysite.errors import NotFoundError, PrimarysiteError
+from primarysite.store.actor import current_actor
 
 AnyRow = Row[*tuple[Any, ...]]
+
+SCHEMA_VERSION = "0005"
+"""The last migration of this release."""
+
+# The lock that this takes on alembic_version also keeps a migration or a restore from starting meanwhile.
+_OPENING = """
+    SELECT version_num, set_config('primarysite.actor', %s, true),
+           set_config('primarysite.principal', %s, true),
+           CASE WHEN %s THEN set_config('role', name || '_views', true) END
+    FROM store.alembic_version, store.installation
+"""
 
 
 class UnreachableError(PrimarysiteError):
     """A lost connection, a deadlock or a server short of something: trying again may work."""
+
+
+class SchemaError(PrimarysiteError):
+    """The database is empty, or belongs to another release."""
+
+    def __init__(self, found: str | None) -> None:
+        if found is None:
+            super().__init__("The database has not been set up. Run `primarysite up`.")
+        elif found < SCHEMA_VERSION:
+            super().__init__(
+                f"The database has schema {found}, and this release needs {SCHEMA_VERSION}. "
+                "Run `primarysite upgrade`, which backs it up and then migrates it."
+            )
+        else:
+            super().__init__(
+                f"The database has schema {found}, from a later release; this one needs {SCHEMA_VERSION}. "
+                "Install the later primarysite."
+            )
 
 
 def parsed_url(url: str) -> URL:
@@ -42,8 +72,38 @@ def engine_for(url: str) -> Engine:
     )
 
 
+def engine_as(engine: Engine, actor: str, principal: str | None = None, reads_only: bool = False) -> Engine:
+    """The same pool. The audit log names `actor`, and the views show what `principal` may see.
+
+    With `reads_only`, row-level security holds on the tables too, and nothing can be changed.
+    """
+    return engine.execution_options(who=(actor, principal or "", reads_only))
+
+
+def actor_of(connection: Connection) -> str:
+    return _who(connection)[0]
+
+
+def _who(connection: Connection) -> tuple[str, str, bool]:
+    return connection.get_execution_options().get("who") or (current_actor(), "", False)
+
+
 @contextmanager
 def transaction(engine: Engine) -> Iterator[Connection]:
+    """Refuses a database whose schema is not this release's."""
+    with bare_transaction(engine) as connection:
+        try:
+            found = driver(connection).execute(_OPENING, _who(connection)).fetchone()
+        except psycopg.errors.UndefinedTable:
+            found = None
+        if found is None or found[0] != SCHEMA_VERSION:
+            raise SchemaError(found[0] if found else None)
+        yield connection
+
+
+@contextmanager
+def bare_transaction(engine: Engine) -> Iterator[Connection]:
+    """On a database of any schema, or of none."""
     try:
         connection = engine.connect()
     except OperationalError as error:
@@ -57,8 +117,8 @@ def transaction(engine: Engine) -> Iterator[Connection]:
         cause = str(getattr(error, "orig", error)).partition("\n")[0]
         raise UnreachableError(f"PostgreSQL could not go on ({cause}).") from error
     except ProgrammingError as error:
-        if isinstance(error.orig, psycopg.errors.UndefinedTable):
-            raise PrimarysiteError("The database has not been set up. Run `primarysite up`.") from error
+        if isinstance(error.orig, psycopg.errors.NoDataFound):  # How the guard of jobs refuses.
+            raise NotFoundError(error.orig.diag.message_primary) from None
         raise
 
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Engine, text
 
 from primarysite.errors import PrimarysiteError
 from primarysite.store import reference
-from primarysite.store.database import transaction
+from primarysite.store.database import SchemaError, bare_transaction
 from primarysite.store.tables import SCHEMA
 
 OLDEST_POSTGRES = 15
@@ -28,7 +28,7 @@ def revision(connection: Connection) -> str | None:
 
 def migrate(engine: Engine) -> None:
     """In one transaction, which only one process at a time may run."""
-    with transaction(engine) as connection:
+    with bare_transaction(engine) as connection:
         connection.execute(text("SELECT pg_advisory_xact_lock(hashtext('primarysite migration'))"))
         config = alembic_config(connection)
         found = revision(connection)
@@ -37,9 +37,7 @@ def migrate(engine: Engine) -> None:
         elif found not in {
             script.revision for script in ScriptDirectory.from_config(config).walk_revisions()
         }:
-            raise PrimarysiteError(
-                f"The database has schema {found}, from a later release. Upgrade primarysite."
-            )
+            raise SchemaError(found)
         command.upgrade(config, "head")
         reference.load_packaged(connection)
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, func, select, true
 from sqlalchemy.dialects.postgresql import insert
 
 from primarysite.errors import NotFoundError, PrimarysiteError
@@ -21,11 +21,21 @@ def check_name(name: str, what: str) -> str:
     return name
 
 
+def _is_visible(table: Any) -> ColumnElement[bool]:
+    if table.__tablename__ not in ("dataset", "cohort", "model"):
+        return true()
+    visible = getattr(func.store, f"visible_{table.__tablename__}s")
+    return table.id.in_(select(func.unnest(visible())))
+
+
 def id_of(connection: Connection, table: Any, name: str) -> int:
-    found: int | None = connection.scalar(select(table.id).where(table.name == name))
+    """What is restricted does not exist for an API caller who has no grant."""
+    found: int | None = connection.scalar(select(table.id).where(table.name == name, _is_visible(table)))
     if found is None:
         what = table.__tablename__
-        known = some(connection.scalars(select(table.name).order_by(table.name)), 10)
+        known = some(
+            connection.scalars(select(table.name).where(_is_visible(table)).order_by(table.name)), 10
+        )
         raise NotFoundError(
             f"There is no {what} {quoted(name)}." + (f" There are: {known}." if known else "")
         )

@@ -5,7 +5,10 @@ from datetime import datetime
 from sqlalchemy import CheckConstraint, ForeignKey, Index, text, true
 from sqlalchemy.orm import Mapped, mapped_column
 
-from primarysite.store.tables.base import Base, Created, Id
+from primarysite.store.tables.base import Base, Created, Id, one_of
+
+ROLES = ("read", "submit", "admin")
+"""Each may do all that those before it may."""
 
 
 class Installation(Base):
@@ -28,13 +31,16 @@ class DatasetGrant(Base):
     __table_args__ = ({"comment": "Lets a principal see a restricted dataset."},)
 
     dataset_id: Mapped[int] = mapped_column(ForeignKey("dataset.id"), primary_key=True)
-    principal: Mapped[str] = mapped_column(primary_key=True, comment="A login's name, or token:ID.")
+    principal: Mapped[str] = mapped_column(
+        primary_key=True, comment="A login's name, token:ID or oidc:SUBJECT."
+    )
 
 
 class Token(Base):
     __tablename__ = "token"
     __table_args__ = (
         Index("token_live_name", "name", unique=True, postgresql_where=text("revoked_at IS NULL")),
+        one_of("role", ROLES),
         {"comment": "A bearer token of the API."},
     )
 
@@ -45,3 +51,19 @@ class Token(Base):
     )
     created_at: Mapped[Created]
     revoked_at: Mapped[datetime | None]
+    role: Mapped[str] = mapped_column(server_default="read")
+    expires_at: Mapped[datetime | None]
+
+
+class Analyst(Base):
+    __tablename__ = "analyst"
+    __table_args__ = (
+        {"comment": "A login that reads schema analytics. A restore makes it again from this row."},
+    )
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    login: Mapped[str] = mapped_column(unique=True)
+    verifier: Mapped[str] = mapped_column(comment="SCRAM-SHA-256. The password itself is never stored.")
+    connections: Mapped[int]
+    timeout_seconds: Mapped[int]
+    created_at: Mapped[Created]
