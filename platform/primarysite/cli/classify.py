@@ -19,6 +19,9 @@ def classify(
         Path | None,
         typer.Option(metavar="BUNDLE", help="A file from `model export`; by default the starter model."),
     ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write each tumour's report there, as HTML.")
+    ] = None,
     kind: common.KindOption = None,
     build: common.Build = None,
     unit: common.Unit = None,
@@ -32,14 +35,16 @@ def classify(
     """Classify tumours from their files, with no server. Nothing is stored."""
     from primarysite.formats.paths import files_under
     from primarysite.models.bundle import Bundle, starter
-    from primarysite.models.classify import classify_files
+    from primarysite.reports.files import classify_with_reports
 
     options = common.read_options(kind, build, unit, panel, sex, sample)
     files = files_under(paths)
     bundle = Bundle.read(model) if model else starter()
     with common.progress_bar() as progress:
-        calls, report = classify_files(bundle, files, options, parse_prior(types, weights), progress)
-    results.reading(report, output.note)
+        calls, read = classify_with_reports(
+            bundle, files, options, parse_prior(types, weights), report, progress
+        )
+    results.reading(read, output.note)
     output.show(calls, as_json, _print_calls)
 
 
@@ -57,7 +62,17 @@ def _print_calls(calls: Sequence[Mapping[str, Any]]) -> None:
     output.table(rows, columns if is_detailed else [*columns, "warnings"])
     for call in calls if is_detailed else []:
         _print_detail(call)
+    if reports := [call["report"] for call in calls if "report" in call]:
+        output.say(f"\n{where_reports_are(reports)}")
     output.say("\nFor research; not a diagnosis.")
+
+
+def where_reports_are(reports: Sequence[str]) -> str:
+    return (
+        f"Report: {reports[0]}"
+        if len(reports) == 1
+        else f"Reports: {Path(reports[0]).with_name('index.html')}"
+    )
 
 
 def _print_detail(call: Mapping[str, Any]) -> None:
