@@ -6,8 +6,6 @@ import typer
 
 from primarysite.cli import common, output, results
 from primarysite.cli.output import AsJson
-from primarysite.measurements import Kind
-from primarysite.wording import listed
 
 app = typer.Typer(name="cohort", help="Saved selections of samples, with frozen snapshots.")
 
@@ -38,29 +36,9 @@ def create(
     as_json: AsJson = False,
 ) -> None:
     """Select labelled tumours and freeze them. Run it again after an ingest for a new snapshot."""
-    from primarysite.formats.sheet_values import attribute_name, sample_type
     from primarysite.jobs.selection import Selection
 
-    try:
-        kinds = sorted({Kind(kind.lower()) for kind in listed(require)})
-    except ValueError:
-        raise typer.BadParameter(f"The kinds are {', '.join(Kind)}.", param_hint="--require") from None
-    if not listed(dataset):
-        raise typer.BadParameter("Name a dataset.", param_hint="--dataset")
-    try:
-        wanted_types = sorted(map(sample_type, listed(sample_types)))
-    except ValueError as fault:
-        raise typer.BadParameter(f"It {fault}.", param_hint="--sample-types") from None
-    selection = Selection(
-        datasets=listed(dataset),
-        require=kinds,
-        types=sorted(listed(types)),
-        sample_types=wanted_types,
-        largest=largest,
-        min_per_type=min_per_type,
-        normals=normals,
-        label=attribute_name(label),
-    )
+    selection = Selection.parse(dataset, require, types, sample_types, largest, min_per_type, normals, label)
     jobs = common.client()
     common.follow(jobs, jobs.cohort(name, selection, redefine), wait, as_json, results.cohort)
 

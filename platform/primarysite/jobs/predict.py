@@ -65,6 +65,6 @@ def calls_of(job: Context, version: AnyRow, members: Sequence[Sample]) -> list[C
         bundle = Bundle.from_bytes(
             models.bundle_bytes(connection, version), f"{version.name}@{version.number}"
         )
-    features, _ = features_of(job, version.recipe, members)
+    features, _ = features_of(job, version.recipe, members, version.parameters)
     job.progress("classifying", 0)
     return calls_for(bundle, members, features, job.parameters["prior"])

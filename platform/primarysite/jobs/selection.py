@@ -1,17 +1,19 @@
 """Which samples a cohort takes, and under which labels."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Self
 
 from pydantic import BaseModel
 
 from primarysite.errors import PrimarysiteError
+from primarysite.formats.sheet_values import attribute_name, sample_type
 from primarysite.genome.facts import label
 from primarysite.measurements import NORMAL_LABEL, Kind, Sample
 from primarysite.store.cohorts import Member
 from primarysite.store.database import AnyRow
-from primarysite.wording import quoted, some
+from primarysite.wording import listed, quoted, some
 
 Candidate = tuple[Sample, AnyRow]
 """A sample in one dataset, and its facts there."""
@@ -26,6 +28,40 @@ class Selection(BaseModel):
     min_per_type: int | None = None
     normals: bool = False
     label: str = "cancer_type"
+
+    @classmethod
+    def parse(
+        cls,
+        datasets: Iterable[str],
+        require: Iterable[str] | None = None,
+        types: Iterable[str] | None = None,
+        sample_types: Iterable[str] | None = None,
+        largest: int | None = None,
+        min_per_type: int | None = None,
+        normals: bool = False,
+        label: str = "cancer_type",
+    ) -> Self:
+        """From the options as typed."""
+        if not listed(datasets):
+            raise PrimarysiteError("--dataset must name a dataset.")
+        try:
+            kinds = sorted({Kind(kind.lower()) for kind in listed(require)})
+        except ValueError:
+            raise PrimarysiteError(f"--require: The kinds are {', '.join(Kind)}.") from None
+        try:
+            wanted_types = sorted(map(sample_type, listed(sample_types)))
+        except ValueError as fault:
+            raise PrimarysiteError(f"--sample-types: It {fault}.") from None
+        return cls(
+            datasets=listed(datasets),
+            require=kinds,
+            types=sorted(listed(types)),
+            sample_types=wanted_types,
+            largest=largest,
+            min_per_type=min_per_type,
+            normals=normals,
+            label=attribute_name(label),
+        )
 
 
 def with_copies_joined(

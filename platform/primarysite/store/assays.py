@@ -10,7 +10,7 @@ from sqlalchemy import Connection, any_, delete, exists, literal, select
 from primarysite.measurements import Assay
 from primarysite.store.database import driver
 from primarysite.store.tables import data, values
-from primarysite.store.tables.jobs import LIVE_STATES, Job
+from primarysite.store.tables.jobs import LIVE_STATES, LOADING_KINDS, Job
 
 _DESCRIPTION = ("sample_id", "kind", "aliquot", "build", "unit", "platform", "panel")
 
@@ -66,7 +66,9 @@ def remove_unpublished(connection: Connection) -> int:
     datasets = select(data.Dataset.id).where(data.Dataset.id.in_(untidy)).with_for_update(skip_locked=True)
     removed = 0
     for dataset_id in connection.scalars(datasets).all():
-        is_live = (Job.kind == "ingest") & Job.state.in_(LIVE_STATES) & Job.dataset_ids.contains([dataset_id])
+        is_live = (
+            Job.kind.in_(LOADING_KINDS) & Job.state.in_(LIVE_STATES) & Job.dataset_ids.contains([dataset_id])
+        )
         if connection.scalar(select(exists().where(is_live))):
             continue
         orphans = delete(data.Assay).where(data.Assay.dataset_id == dataset_id, is_unpublished)

@@ -67,7 +67,9 @@ def freeze(
         for member in members
         for kind, assay in sorted(member.sample.assays.items())
     ]
-    digest = hashlib.sha256(json.dumps([selection, samples, assays], sort_keys=True).encode()).digest()
+    histologies = [member.sample.histology for member in members]
+    content = [selection, samples, assays, *([histologies] if any(histologies) else [])]
+    digest = hashlib.sha256(json.dumps(content, sort_keys=True).encode()).digest()
     cohort_id = names.ensure(connection, Cohort, name)
     names.lock(connection, Cohort, cohort_id)
     last = _snapshot(connection, cohort_id, None)

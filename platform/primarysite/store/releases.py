@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, any_, insert, literal, select, update
+from sqlalchemy import ColumnElement, Connection, and_, any_, insert, literal, select, update
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import InstrumentedAttribute
 
@@ -40,6 +40,11 @@ def current(connection: Connection, dataset_id: int) -> AnyRow | None:
     return connection.execute(
         select(Release).where(Release.dataset_id == dataset_id).order_by(Release.number.desc()).limit(1)
     ).first()
+
+
+def holds_in(table: Any, dataset_id: int, number: int) -> ColumnElement[bool]:
+    has_not_ended = table.until_release.is_(None) | (table.until_release > number)
+    return and_(table.dataset_id == dataset_id, table.since_release <= number, has_not_ended)
 
 
 def publish(connection: Connection, dataset: str, delivery: Delivery, job_id: int) -> Json:

@@ -5,18 +5,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, select, text
+from sqlalchemy import Connection, Select, select, text
 
 from primarysite.errors import PrimarysiteError
 from primarysite.measurements import Assay, Kind, Sample
 from primarysite.store import names, reference, releases
 from primarysite.store.database import AnyRow
 from primarysite.store.tables import data
-from primarysite.store.tables.cohorts import SnapshotAssay, SnapshotSample
+from primarysite.store.tables.cohorts import Snapshot, SnapshotAssay, SnapshotSample
 from primarysite.store.tables.data import Dataset, ReleaseAssay, SampleFact
 
 # Two tumours may well share an id and a hotspot or two.
 _FEWEST_TO_IDENTIFY = 5
+_DESCRIBING = ("biopsy_site", "histology")
 
 
 def current_release(connection: Connection, dataset: str) -> tuple[int, int]:
@@ -25,11 +26,6 @@ def current_release(connection: Connection, dataset: str) -> tuple[int, int]:
     if (release := releases.current(connection, dataset_id)) is None:
         raise PrimarysiteError(f"The dataset {dataset} has no release yet. See `primarysite job list`.")
     return dataset_id, release.number
-
-
-def _in_release(table: Any, dataset_id: int, number: int) -> ColumnElement[bool]:
-    has_not_ended = table.until_release.is_(None) | (table.until_release > number)
-    return and_(table.dataset_id == dataset_id, table.since_release <= number, has_not_ended)
 
 
 def _by_owner(connection: Connection, query: Select[*tuple[Any, ...]]) -> dict[str, dict[Kind, Assay]]:
@@ -50,12 +46,12 @@ def of_release(connection: Connection, dataset_id: int, number: int) -> list[tup
         connection,
         select(*releases.assay_columns(ReleaseAssay.panel), ReleaseAssay.sample_id.label("owner"))
         .join(ReleaseAssay, ReleaseAssay.assay_id == data.Assay.id)
-        .where(_in_release(ReleaseAssay, dataset_id, number), ReleaseAssay.is_chosen),
+        .where(releases.holds_in(ReleaseAssay, dataset_id, number), ReleaseAssay.is_chosen),
     )
     columns = [column for column in SampleFact.__table__.c if column.name != "stated"]
-    facts = connection.execute(select(*columns).where(_in_release(SampleFact, dataset_id, number)))
+    facts = connection.execute(select(*columns).where(releases.holds_in(SampleFact, dataset_id, number)))
     found = [
-        (_sample(row, row.cancer_type, row.attributes.get("biopsy_site"), assays[row.sample_id]), row)
+        (_sample(row, assays[row.sample_id], row.cancer_type, *map(row.attributes.get, _DESCRIBING)), row)
         for row in facts
     ]
     return sorted(found, key=lambda pair: pair[0].sample_id)
@@ -70,12 +66,38 @@ def of_snapshot(connection: Connection, snapshot_id: int) -> list[Sample]:
     )
     columns = [column for column in SnapshotSample.__table__.c if column.name != "kinds"]
     members = connection.execute(select(*columns).where(SnapshotSample.snapshot_id == snapshot_id))
+    histology = _histologies(connection, snapshot_id)
     # Sorted here, since a server's collation would change the order, and with it a seeded model.
-    found = [_sample(row, row.label, row.biopsy_site, assays[row.sample_key]) for row in members]
+    found = [
+        _sample(
+            row,
+            assays[row.sample_key],
+            row.label,
+            row.biopsy_site,
+            histology.get((row.dataset_id, row.sample_id)),
+            row.tissue,
+        )
+        for row in members
+    ]
     return sorted(found, key=lambda sample: (sample.sample_id, sample.sample_key or ""))
 
 
-def _sample(row: AnyRow, label: str | None, site: str | None, assays: dict[Kind, Assay]) -> Sample:
+def _histologies(connection: Connection, snapshot_id: int) -> dict[tuple[int, str], str]:
+    """As the snapshot's own releases state them."""
+    taken_from = connection.execute(select(Snapshot.releases).where(Snapshot.id == snapshot_id)).scalar_one()
+    stated = select(SampleFact.dataset_id, SampleFact.sample_id, SampleFact.attributes["histology"].astext)
+    return {
+        (dataset_id, sample_id): histology
+        for name, number in taken_from.items()
+        for dataset_id, sample_id, histology in connection.execute(
+            stated.where(releases.holds_in(SampleFact, names.id_of(connection, Dataset, name), number))
+        )
+    }
+
+
+def _sample(
+    row: AnyRow, assays: dict[Kind, Assay], label: str | None, *site_histology_tissue: str | None
+) -> Sample:
     return Sample(
         row.sample_id,
         row.patient_key,
@@ -85,7 +107,7 @@ def _sample(row: AnyRow, label: str | None, site: str | None, assays: dict[Kind,
         label,
         row.dataset_id,
         row.sample_key,
-        site,
+        *site_histology_tissue,
     )
 
 
