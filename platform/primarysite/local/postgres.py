@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+from tenacity import retry, retry_if_exception, stop_after_delay, wait_fixed
 
 from primarysite.errors import PrimarysiteError
 from primarysite.local.ports import LOOPBACK
@@ -21,6 +22,12 @@ NAME = "primarysite"
 """Of the login, the database, and the account that root lends the server."""
 
 
+def _is_still_ending(error: BaseException) -> bool:
+    """The processes of a server that was killed take a moment to go."""
+    return any(sign in str(error) for sign in ('"postmaster.pid" already exists', "is still in use"))
+
+
+@retry(retry=retry_if_exception(_is_still_ending), wait=wait_fixed(0.5), stop=stop_after_delay(30), reraise=True)
 def start(settings: Settings, port: int, password: str) -> None:
     data = settings.home / "postgres" / "data"
     major = int((data / "PG_VERSION").read_text()) if data.exists() else None

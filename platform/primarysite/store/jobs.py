@@ -55,14 +55,14 @@ def create(
     kind: str,
     parameters: Json,
     dataset_ids: Sequence[int],
-    waits_for: Sequence[int] | int = (),
+    waits_for: Sequence[int] = (),
 ) -> int:
     """It waits for its parts, which exist for its sake: they stop when it does. `queue.wake` starts it."""
     values = {
         "kind": kind,
         "parameters": parameters,
         "dataset_ids": list(dataset_ids),
-        "waits_for_ids": [waits_for] if isinstance(waits_for, int) else list(waits_for),
+        "waits_for_ids": list(waits_for),
         "submitted_by": current_actor(),
     }
     return connection.execute(
@@ -79,7 +79,7 @@ def get(connection: Connection, job_id: int) -> dict[str, Any]:
     )
     if row is None:
         raise NotFoundError(f"There is no job {job_id}.")
-    job = row._asdict() | {"waits_for_id": next(iter(row.waits_for_ids), None)}
+    job = row._asdict()
     if row.state == "queued" and row.waits_for_ids:
         job["stage"], job["progress"] = job_parts.joint_progress(connection, row.waits_for_ids)
     return job
