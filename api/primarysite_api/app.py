@@ -7,7 +7,7 @@ from fastapi.responses import JSONResponse
 
 from primarysite.errors import NotFoundError, PrimarysiteError
 from primarysite.settings import Settings, load_settings
-from primarysite.store.database import UnreachableError, engine_for
+from primarysite.store.database import SchemaError, UnreachableError, engine_for
 from primarysite_api import classify, routes
 
 
@@ -20,7 +20,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         docs_url=None,
         redoc_url=None,
     )
-    app.state.engine = engine_for((settings or load_settings()).database())
+    app.state.settings = settings = settings or load_settings()
+    app.state.engine = engine_for(settings.database())
     app.include_router(routes.router)
     app.include_router(classify.router)
     app.add_exception_handler(PrimarysiteError, _refuse)
@@ -35,4 +36,6 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 def _refuse(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, UnreachableError):
         return JSONResponse({"detail": "The database is not available. Try again shortly."}, 503)
+    if isinstance(error, SchemaError):
+        return JSONResponse({"detail": str(error)}, 503)
     return JSONResponse({"detail": str(error)}, 404 if isinstance(error, NotFoundError) else 400)

@@ -41,6 +41,19 @@ class Settings(BaseSettings):
     worker_processes: int = Field(default=2, ge=1)
     log_days: float = Field(default=30, gt=0)
     lease_seconds: float = Field(default=20, ge=1)
+    largest_upload_mb: int = Field(default=4096, ge=1)
+    requests_per_minute: int = Field(default=60, ge=1)
+    live_jobs_per_caller: int = Field(default=100, ge=1)
+    backup_folder: Path | None = None
+    oidc_issuer: str | None = None
+    oidc_audience: str | None = None
+    oidc_roles_claim: str = "roles"
+    oidc_read: str = "primarysite-read"
+    oidc_submit: str = "primarysite-submit"
+    oidc_admin: str = "primarysite-admin"
+    webhook_url: str | None = Field(default=None, repr=False)
+    ncbi_api_key: str | None = Field(default=None, repr=False)
+    contact_email: str | None = None
 
     @field_validator("home")
     @classmethod

@@ -24,6 +24,8 @@ QUEUES = {
     "compare": "train",
     "analyse": "train",
     "sync": "ingest",
+    "revise": "ingest",
+    "survey": "ingest",
     "follow": "ingest",
     "challenge": "train",
     "backup": "ingest",

@@ -27,7 +27,9 @@ def _is_still_ending(error: BaseException) -> bool:
     return any(sign in str(error) for sign in ('"postmaster.pid" already exists', "is still in use"))
 
 
-@retry(retry=retry_if_exception(_is_still_ending), wait=wait_fixed(0.5), stop=stop_after_delay(30), reraise=True)
+@retry(
+    retry=retry_if_exception(_is_still_ending), wait=wait_fixed(0.5), stop=stop_after_delay(30), reraise=True
+)
 def start(settings: Settings, port: int, password: str) -> None:
     data = settings.home / "postgres" / "data"
     major = int((data / "PG_VERSION").read_text()) if data.exists() else None
@@ -45,6 +47,8 @@ def start(settings: Settings, port: int, password: str) -> None:
         "work_mem": "64MB",
         "max_wal_size": "4GB",
         "wal_buffers": "64MB",
+        "wal_level": "minimal",
+        "max_wal_senders": 0,
         "wal_init_zero": "off",
         "random_page_cost": 1.1,
         "jit": "off",

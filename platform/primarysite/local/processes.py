@@ -109,7 +109,8 @@ class Service:
         process = self.process()
         if process:
             with suppress(psutil.NoSuchProcess):
-                family = [process, *process.children(recursive=True)]
+                # The supervisor's children are services, each to be stopped in its own way.
+                family = [process, *([] if self.name == "supervisor" else process.children(recursive=True))]
                 process.send_signal(how)
                 for member in _outlasting(family, seconds):
                     with suppress(psutil.NoSuchProcess):

@@ -5,7 +5,8 @@ import os
 import secrets
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from urllib.parse import urlsplit
 
@@ -27,7 +28,13 @@ _STOPS = {
     "redis": (signal.SIGTERM, 5),
     "postgres": (signal.SIGINT, 120),
 }
-_READY_SIGNS = {"worker": " ready.", "scheduler": " ready.", "api": "Uvicorn running", "supervisor": " ready."}
+_OURS = ["supervisor", "api", "scheduler", "worker"]
+_READY_SIGNS = {
+    "worker": " ready.",
+    "scheduler": " ready.",
+    "api": "Uvicorn running",
+    "supervisor": " ready.",
+}
 
 
 def lock(settings: Settings) -> FileLock:
@@ -42,14 +49,14 @@ def up(settings: Settings) -> None:
 
     settings.home.mkdir(parents=True, exist_ok=True)
     with lock(settings):
-        start_servers(settings)
+        _start_servers(settings)
         if settings.redis_url and (fault := fault_of("redis", settings.redis_url)):
             raise PrimarysiteError(fault)
         migrate(engine_for(settings.database()))
         _remember(
             settings, "external", [name for name in ("database_url", "redis_url") if getattr(settings, name)]
         )
-        _start_ours(settings, list(_READY_SIGNS))
+        _start_ours(settings, _OURS)
 
 
 def stopped(settings: Settings) -> list[str]:
@@ -60,20 +67,45 @@ def stopped(settings: Settings) -> list[str]:
 
 def revive(settings: Settings) -> None:
     """For the supervisor, which holds the lock."""
-    start_servers(settings)
-    _start_ours(settings, [name for name in _READY_SIGNS if name != "supervisor"])
+    _start_servers(settings)
+    _start_ours(settings, [name for name in _OURS if name != "supervisor"])
 
 
-def down(settings: Settings, keep_servers: bool = False) -> list[str]:
+def down(settings: Settings) -> list[str]:
     """Returns the services that were running."""
     if not (settings.home / "run").exists():
         return []
-    names = [name for name in _STOPS if name in _READY_SIGNS or not keep_servers]
     with lock(settings):
-        return [name for name in names if Service(settings.home, name).stop(*_STOPS[name]) and name in SERVICES]
+        return [name for name in _stop(settings, _STOPS) if name in SERVICES]
 
 
-def start_servers(settings: Settings) -> None:
+@contextmanager
+def database_alone(settings: Settings) -> Iterator[None]:
+    """For an upgrade or a restore: the database runs, and nothing of this home uses it."""
+    from primarysite.store.database import SchemaError, engine_for, transaction
+
+    if settings.database_url and not (settings.home / "run").exists():
+        yield
+        return
+    settings.home.mkdir(parents=True, exist_ok=True)
+    with lock(settings):
+        _start_servers(settings)
+        were_running = _stop(settings, _OURS)
+        try:
+            yield
+        finally:
+            if were_running:
+                with suppress(SchemaError):
+                    with transaction(engine_for(settings.database())):
+                        pass
+                    _start_ours(settings, _OURS)
+
+
+def _stop(settings: Settings, names: Iterable[str]) -> list[str]:
+    return [name for name in names if Service(settings.home, name).stop(*_STOPS[name])]
+
+
+def _start_servers(settings: Settings) -> None:
     """The embedded PostgreSQL and Redis, where no URL names another. The caller holds the lock."""
     settings.check_external()
     if settings.database_url is None:
@@ -131,7 +163,9 @@ def _serve(name: str) -> list[str]:
 
 def _environment(settings: Settings, service: str) -> dict[str, str]:
     chosen = dict(settings) | ({"api_port": _api_port(settings)} if service == "api" else {})
-    return os.environ | {f"PRIMARYSITE_{name.upper()}": str(value) for name, value in chosen.items() if value is not None}
+    return os.environ | {
+        f"PRIMARYSITE_{name.upper()}": str(value) for name, value in chosen.items() if value is not None
+    }
 
 
 def _api_port(settings: Settings) -> int:

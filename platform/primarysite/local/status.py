@@ -29,11 +29,11 @@ def status(settings: Settings) -> dict[str, Any]:
 def fault_of(server: str, url: str) -> str | None:
     import redis
 
-    from primarysite.store.database import UnreachableError, engine_for, transaction
+    from primarysite.store.database import UnreachableError, bare_transaction, engine_for
 
     try:
         if server == "postgres":
-            with transaction(engine_for(url)):
+            with bare_transaction(engine_for(url)):
                 return None
         with redis.Redis.from_url(url, socket_connect_timeout=5, socket_timeout=5, retry=None) as client:
             client.ping()

@@ -28,7 +28,7 @@ from sqlalchemy.orm import aliased
 
 from primarysite.errors import NotFoundError, PrimarysiteError
 from primarysite.store import job_parts
-from primarysite.store.actor import current_actor
+from primarysite.store.database import actor_of
 from primarysite.store.tables import blobs
 from primarysite.store.tables.base import Json
 from primarysite.store.tables.jobs import LIVE_STATES, LOADING_KINDS, STOPPED_STATES, Job
@@ -63,7 +63,7 @@ def create(
         "parameters": parameters,
         "dataset_ids": list(dataset_ids),
         "waits_for_ids": list(waits_for),
-        "submitted_by": current_actor(),
+        "submitted_by": actor_of(connection),
     }
     return connection.execute(
         insert(Job).values(**values, attempts_allowed=ATTEMPTS).returning(Job.id)
@@ -71,7 +71,9 @@ def create(
 
 
 def get(connection: Connection, job_id: int) -> dict[str, Any]:
-    shown = [column for column in Job.__table__.c if column.name not in ("parameters", "dataset_ids", "message_id")]
+    shown = [
+        column for column in Job.__table__.c if column.name not in ("parameters", "dataset_ids", "message_id")
+    ]
     row = (
         connection.execute(select(*shown).where(Job.id == job_id)).first()
         if abs(job_id) < _LARGEST_ID
@@ -105,13 +107,25 @@ def _is_ready() -> ColumnElement[bool]:
     return (Job.state == "queued") & ~job_parts.has_unfinished_parts & ~exists().where(is_in_the_way)
 
 
-def claim(connection: Connection, job_id: int, lease: timedelta, host: str | None = None, message_id: str | None = None) -> Attempt | None:
+def claim(
+    connection: Connection,
+    job_id: int,
+    lease: timedelta,
+    host: str | None = None,
+    message_id: str | None = None,
+) -> Attempt | None:
     """None if the job is not ours to run: a message may arrive twice, or late."""
     row = connection.execute(
         update(Job)
         .where(Job.id == job_id, _is_ready())
         .values(
-            state="running", attempts=Job.attempts + 1, host=host, message_id=message_id, progress=None, started_at=func.now(), lease_until=func.now() + lease
+            state="running",
+            attempts=Job.attempts + 1,
+            host=host,
+            message_id=message_id,
+            progress=None,
+            started_at=func.now(),
+            lease_until=func.now() + lease,
         )
         .returning(Job.id, Job.attempts, Job.kind, Job.parameters, Job.submitted_by)
     ).first()
@@ -154,7 +168,7 @@ def _put_back(error: str) -> dict[str, Any]:
 
 
 def put_back(connection: Connection, attempt: Attempt, error: str, after_pause: bool = False) -> None:
-    """To be tried again, unless its attempts are spent. The pause is a lease, for what was short to return."""
+    """To be tried again, unless its attempts are spent. The pause lasts a lease."""
     values = _put_back(error) | ({"sent_at": func.now()} if after_pause else {})
     connection.execute(attempt.update().values(values))
 
