@@ -8,6 +8,7 @@ import typer
 from primarysite.cli import common, output, results
 from primarysite.cli.output import AsJson
 from primarysite.models.prior import parse_prior
+from primarysite.models.trials import Resampling, Search, assignments
 from primarysite.recipes import RECIPES
 
 app = typer.Typer(name="model", help="Model versions.")
@@ -17,6 +18,13 @@ Recipe = Annotated[str, typer.Argument(help=f"One of: {', '.join(RECIPES)}.")]
 Model = Annotated[str, typer.Argument(help="NAME for the promoted version, or NAME@VERSION.")]
 Cohort = Annotated[str, typer.Option(metavar="NAME", help="NAME for its latest snapshot, or NAME@SNAPSHOT.")]
 Named = Annotated[str | None, typer.Option(metavar="NAME")]
+Set = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Such as seed=1.")]
+HoldOut = Annotated[float | None, typer.Option(metavar="FRACTION", help="Resample by hold-outs, not folds.")]
+Repeats = Annotated[
+    int, typer.Option(metavar="N", help="Of the folds or the hold-out, each with the next seed.")
+]
+Tune = Annotated[bool, typer.Option("--tune", help="Search the recipe's own grid within each training part.")]
+Grid = Annotated[list[str] | None, typer.Option(metavar="KEY=A,B", help="Search these values likewise.")]
 PREDICTION_COLUMNS = [
     "dataset",
     "sample_id",
@@ -29,29 +37,39 @@ PREDICTION_COLUMNS = [
 ]
 
 
-def featurize(recipe: Recipe, cohort: Cohort, wait: common.Wait = True, as_json: AsJson = False) -> None:
+def featurize(
+    recipe: Recipe, cohort: Cohort, settings: Set = None, wait: common.Wait = True, as_json: AsJson = False
+) -> None:
     """Compute and cache a cohort's features. Training does it if it has not been done."""
     jobs = common.client()
-    common.follow(jobs, jobs.featurize(recipe, cohort), wait, as_json, results.featurize)
+    common.follow(
+        jobs, jobs.featurize(recipe, cohort, assignments(settings)), wait, as_json, results.featurize
+    )
 
 
 def train(
     recipe: Recipe,
     cohort: Cohort,
     name: Annotated[str, typer.Option(metavar="MODEL", help="The model that gains a version.")],
-    settings: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Such as seed=1.")
+    settings: Set = None,
+    folds: Annotated[
+        int | None, typer.Option("--folds", "--cv", metavar="N", help="Also cross-validate.")
     ] = None,
+    hold_out: HoldOut = None,
+    repeats: Repeats = 1,
+    tune: Tune = False,
+    grid: Grid = None,
     wait: common.Wait = True,
     as_json: AsJson = False,
 ) -> None:
     """Train a model version, and score it on held-out patients."""
-    if not all("=" in setting for setting in settings or []):
-        raise typer.BadParameter("Write KEY=VALUE.", param_hint="--set")
-    pairs = (setting.partition("=") for setting in settings or [])
-    values = {key.strip().replace("-", "_"): value.strip() for key, _, value in pairs}
+    is_resampled = (folds, hold_out, repeats) != (None, None, 1)
+    resampling = Resampling(5 if folds is None else folds, repeats, hold_out) if is_resampled else None
+    values, search = assignments(settings), Search.parse(grid, tune)
     jobs = common.client()
-    common.follow(jobs, jobs.train(recipe, cohort, name, values), wait, as_json, results.train)
+    common.follow(
+        jobs, jobs.train(recipe, cohort, name, values, resampling, search), wait, as_json, results.train
+    )
 
 
 def evaluate(model: Model, cohort: Cohort, wait: common.Wait = True, as_json: AsJson = False) -> None:
@@ -119,6 +137,7 @@ def show(model: Model, as_json: AsJson = False) -> None:
         scores = models.scores_of(connection, version.id)
     for key, part in (("metrics", "overall"), ("per_type", "per_type"), ("confusion", "confusion")):
         shown[key] = {split: own[part] for split, own in scores.items()}
+    shown["intervals"] = {split: own.get("intervals", {}).get("overall", {}) for split, own in scores.items()}
     output.show(shown, as_json, _print_version)
 
 
@@ -133,7 +152,7 @@ def _print_version(version: dict[str, Any]) -> None:
         results.per_type(version["per_type"]["test"])
     if version["metrics"]:
         output.say()
-        results.scores(version["metrics"])
+        results.scores(version["metrics"], version["intervals"])
 
 
 @app.command()
@@ -161,7 +180,7 @@ def export(
 ) -> None:
     """Write a version's bundle, with which `classify` needs no server."""
     from primarysite.models.bundle import is_bundle
-    from primarysite.store import models
+    from primarysite.store import audit, models
 
     if file.is_file() and file.stat().st_size and not force and not is_bundle(file):
         raise typer.BadParameter(
@@ -169,8 +188,13 @@ def export(
         )
     with common.database() as connection:
         version = models.version_named(connection, model)
+        exported = {"what": "bundle", "bundle": version.bundle_key}
+        audit.record(connection, "export", f"{version.name}@{version.number}", exported)
         size = file.write_bytes(models.bundle_bytes(connection, version))
     result = {"model": version.name, "version": version.number, "file": str(file), "bytes": size}
+    result["holds_sample_values"] = version.holds_sample_values
+    if version.holds_sample_values:
+        output.note("The bundle holds values of its training samples. Share it only as you would the data.")
     output.show(result, as_json, lambda _: output.say(f"Wrote {version.name}@{version.number} to {file}."))
 
 

@@ -1,7 +1,7 @@
 """The results of jobs, in words."""
 
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from primarysite.cli.output import counts, say, table
@@ -82,12 +82,19 @@ def featurize(result: Result) -> None:
     say(f"{verb} the {result['recipe']} features of {result['samples']:,} samples in {result['cohort']}.")
 
 
-def scores(by_split: Mapping[str, Result]) -> None:
+def scores(by_split: Mapping[str, Result], intervals: Mapping[str, Result]) -> None:
     table([{"split": split, **own} for split, own in by_split.items()], ["split", "samples", *_HEADLINE])
     for split, own in by_split.items():
         right = own["confident_accuracy"]
         trust = f", of which {right:.1%} were right" if right is not None else ""
         say(f"In {split}, {own['confident_fraction']:.1%} of calls were confident{trust}.")
+        if edges := intervals.get(split):
+            spans = (f"{name} {_span(edges[name])}" for name in _HEADLINE[:2] if name in edges)
+            say(f"  95% intervals: {', '.join(spans)}.")
+
+
+def _span(edges: Sequence[float]) -> str:
+    return f"{edges[0]:.3f} to {edges[1]:.3f}"
 
 
 def train(result: Result) -> None:
@@ -96,8 +103,10 @@ def train(result: Result) -> None:
     say(f"Trained {name} on {parts['train']:,} samples; {parts['test']:,} were held out.")
     for reason, number in result["left_out"].items():
         say(f"Left out {number:,}: {reason}")
+    if chosen := result.get("chosen"):
+        say(f"The search chose {', '.join(f'{key}={value}' for key, value in chosen.items())}.")
     if result["metrics"]:
-        scores(result["metrics"])
+        scores(result["metrics"], result.get("intervals", {}))
     if not result["is_promoted"]:
         say(f"`primarysite model promote {name}` makes it the version that serves.")
 
@@ -111,7 +120,7 @@ def evaluate(result: Result) -> None:
     metrics = result["metrics"]
     per_type(result["per_type"])
     say()
-    scores({result["cohort"]: metrics})
+    scores({result["cohort"]: metrics}, {result["cohort"]: result.get("intervals", {})})
     for key, why in (
         ("trained_on_samples", "of patients that the model trained on"),
         ("other_type_samples", "of types that the model does not know"),
@@ -133,6 +142,56 @@ def predict(result: Result) -> None:
     say(f"Stored {count(result['new_predictions'], 'new prediction')}; see `primarysite prediction list`.")
 
 
+def fold(result: Result) -> None:
+    say("One split was fitted and scored, for the job that waits for it.")
+
+
+def compare(result: Result) -> None:
+    splits = f"{result['folds']} folds" if result["folds"] else f"{result['hold_out']:.0%} held out"
+    repeats = f", {result['repeats']} times" if result["repeats"] > 1 else ""
+    say(f"Comparison {result['comparison']} on {result['cohort']}@{result['snapshot']}: {splits}{repeats}.")
+    say(f"Inputs: {', '.join(result['inputs'])}.")
+    for reason, number in result["left_out"].items():
+        say(f"Left out {number:,} for all: {reason}")
+    rows = [
+        {"entrant": own["name"], "95% interval": _span(own["intervals"]["accuracy"]), **own["metrics"]}
+        for own in result["entrants"]
+    ]
+    say()
+    shown = [
+        "accuracy",
+        "95% interval",
+        "balanced_accuracy",
+        "f1",
+        "mcc",
+        "auc",
+        "log_loss",
+        "top_3_accuracy",
+    ]
+    table(rows, ["entrant", "samples", *shown])
+    first = rows[0]["entrant"]
+    say(f"\n{first} less each of the others, paired by patient:")
+    tests = [
+        own
+        | {"95% interval": _span((own["low"], own["high"])), "other": own["second"]}
+        | {name: max(own[name], 0.001) for name in ("p_value", "adjusted_p_value")}
+        for own in result["tests"]
+        if own["first"] == first
+    ]
+    table(tests, ["metric", "other", "difference", "95% interval", "p_value", "adjusted_p_value"])
+    say("0.001 stands for any smaller p-value. analytics.comparison_test has every pair.")
+
+
+def analyse(result: Result) -> None:
+    name = f"{result['model']}@{result['version']}"
+    for title, rows in result["analyses"].items():
+        say(f"Stored {title}: {count(rows, 'row')}.")
+    for title, reason in result["skipped"].items():
+        say(f"No {title}. {reason}")
+    say(f"`primarysite model analysis {name} NAME` shows a table, and `model figures {name} DIR` draws.")
+
+
 BY_KIND: dict[str, Callable[[Result], None]] = {
-    function.__name__: function for function in (ingest, cohort, featurize, train, evaluate, predict)
+    function.__name__: function
+    for function in (ingest, cohort, featurize, train, fold, compare, analyse, evaluate, predict)
 }

@@ -31,6 +31,7 @@ def run(job: Context) -> Publish:
         described = {"model": version.name, "version": version.number, "cohort": job.parameters["cohort"]}
         return described | {
             "metrics": scores.overall,
+            "intervals": scores.intervals.overall,
             "per_type": scores.per_type,
             "confusion": scores.confusion,
         }

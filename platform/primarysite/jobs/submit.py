@@ -3,19 +3,22 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection
 
-from primarysite.errors import PrimarysiteError
+from primarysite.errors import NotFoundError, PrimarysiteError
 from primarysite.formats.options import ReadOptions
 from primarysite.formats.paths import files_under, why_never_read
 from primarysite.jobs import queue
+from primarysite.jobs.fan_out import FanOut
 from primarysite.jobs.selection import Selection
 from primarysite.measurements import Progress, no_progress
 from primarysite.models.prior import class_weights
-from primarysite.recipes import check_recipe, recipe_named
+from primarysite.models.trials import Entrant, Lineup, Resampling, Search, shared_inputs
+from primarysite.recipes import recipe_names
 from primarysite.settings import Settings
 from primarysite.store import blobs, cohorts, jobs, models, names, samples
 from primarysite.store.database import UnreachableError, engine_for, transaction
@@ -85,23 +88,43 @@ class Client:
             job_id = jobs.create(connection, "cohort", {"name": name, "selection": chosen}, ids)
         return self._send(job_id)
 
-    def featurize(self, recipe: str, cohort: str) -> int:
+    def featurize(self, recipe: str, cohort: str, values: Mapping[str, Any] | None = None) -> int:
+        settings = Entrant.of(recipe, recipe, values or {}, Search()).settings
         with transaction(self.engine) as connection:
             pinned, ids = _pinned_cohort(connection, cohort)
-            job_id = jobs.create(
-                connection, "featurize", {"recipe": check_recipe(recipe), "cohort": pinned}, ids
-            )
+            parameters = {"recipe": recipe, "cohort": pinned, "settings": settings}
+            job_id = jobs.create(connection, "featurize", parameters, ids)
         return self._send(job_id)
 
-    def train(self, recipe: str, cohort: str, name: str, values: Mapping[str, Any]) -> int:
-        """Featurizing is a job of its own, so that other workers can take it."""
-        settings = recipe_named(recipe).Settings.parse(values).model_dump(mode="json")
+    def train(
+        self,
+        recipe: str,
+        cohort: str,
+        name: str,
+        values: Mapping[str, Any],
+        resampling: Resampling | None = None,
+        search: Search | None = None,
+    ) -> int:
+        """With `resampling`, the version also gets scores under the split `cv`."""
+        entrant = Entrant.of(names.check_name(name, "model"), recipe, values, search or Search())
         with transaction(self.engine) as connection:
-            pinned, ids = _pinned_cohort(connection, cohort)
-            shared = {"recipe": recipe, "cohort": pinned, "settings": settings}
-            first = jobs.create(connection, "featurize", shared, ids)
-            parameters = shared | {"name": names.check_name(name, "model")}
-            job_id = jobs.create(connection, "train", parameters, ids, waits_for=[first])
+            job_id = FanOut(connection, *_pinned_cohort(connection, cohort)).train(entrant, resampling)
+        return self._send(job_id)
+
+    def compare(self, lineup: Lineup, cohort: str, resampling: Resampling, seed: int = 0) -> int:
+        with transaction(self.engine) as connection:
+            entrants = lineup.entrants(partial(_recipe_of_model, connection))
+            parts = FanOut(
+                connection, *_pinned_cohort(connection, cohort), shared_inputs(entrants, lineup.inputs)
+            )
+            job_id = parts.compare(entrants, resampling, seed)
+        return self._send(job_id)
+
+    def analyse(self, model: str, only: Sequence[str] = ()) -> int:
+        with transaction(self.engine) as connection:
+            version = models.version_named(connection, model)
+            parameters = {"model": f"{version.name}@{version.number}", "only": list(only)}
+            job_id = jobs.create(connection, "analyse", parameters, models.datasets_of(connection, version))
         return self._send(job_id)
 
     def evaluate(self, model: str, cohort: str) -> int:
@@ -163,3 +186,11 @@ class Client:
 def _pinned_cohort(connection: Connection, cohort: str) -> tuple[str, list[int]]:
     snapshot = cohorts.snapshot_named(connection, cohort)
     return f"{snapshot.name}@{snapshot.number}", list(cohorts.releases_of(connection, snapshot))
+
+
+def _recipe_of_model(connection: Connection, name: str) -> tuple[str, Json]:
+    try:
+        version = models.version_named(connection, name)
+    except NotFoundError as error:
+        raise NotFoundError(f"{error} Nor is it a recipe: those are {', '.join(recipe_names())}.") from None
+    return version.recipe, version.parameters

@@ -54,11 +54,15 @@ class Calibration:
         truth: NDArray[np.intp],
         precision: float = PRECISION,
         log_temperatures: tuple[float, float] = _LOG_TEMPERATURES,
+        cooling: float = 1.0,
     ) -> Self:
-        """With too few samples to tell, no call is confident."""
+        """With too few samples to tell, no call is confident.
+
+        `cooling` is for a model that is surer than the one that gave the probabilities.
+        """
         if len(truth) < FEWEST_SAMPLES:
             return cls()
-        temperature = best_temperature(probabilities, truth, log_temperatures)
+        temperature = cooling * best_temperature(probabilities, truth, log_temperatures)
         scaled = tempered(probabilities, temperature)
         # Split conformal prediction, with the true type's probability as the score.
         misses_allowed = math.floor((len(truth) + 1) * (1 - COVERAGE) + 1e-9)

@@ -1,5 +1,7 @@
 """Splits that keep each type's share and never part a patient's samples."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
@@ -27,3 +29,18 @@ def folds(labels: ArrayLike, patients: ArrayLike, count: int, seed: int) -> NDAr
     """Each sample's fold. Patients are dealt in turn, type after type, so folds differ by at most one."""
     table, patient = _places(labels, patients, seed)
     return np.asarray(pd.Series(np.arange(len(table)) % count, table.index).loc[patient])
+
+
+@dataclass(frozen=True)
+class Split:
+    """One of `folds` folds, or else a hold-out of the fraction `hold_out`."""
+
+    seed: int
+    folds: int = 1
+    fold: int = 0
+    hold_out: float | None = None
+
+    def is_test(self, labels: ArrayLike, patients: ArrayLike) -> NDArray[np.bool_]:
+        if self.hold_out is not None:
+            return held_out(labels, patients, self.hold_out, self.seed)
+        return np.asarray(folds(labels, patients, self.folds, self.seed) == self.fold)

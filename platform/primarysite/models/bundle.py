@@ -1,15 +1,16 @@
 """A model as one file: a zip of `manifest.json` and the recipe's own files. It holds no pickle."""
 
+import hashlib
 import io
 import zipfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, NonNegativeInt
 
 from primarysite.errors import InputError
 from primarysite.recipes import recipe_named
@@ -31,10 +32,35 @@ _DAMAGE = (
 )
 
 
+_Metrics = dict[str, int | float | None]
+_Intervals = dict[str, tuple[float, float]]
+
+
+class Intervals(BaseModel):
+    overall: _Intervals = {}
+    per_type: dict[str, _Intervals] = {}
+
+
+class FoldScores(BaseModel):
+    seed: int = Field(ge=0, lt=2**32)
+    fold: int = Field(ge=1, lt=2**31)
+    chosen: dict[str, Any]
+    overall: _Metrics
+
+
 class Scores(BaseModel):
-    overall: dict[str, int | float | None]
-    per_type: dict[str, dict[str, int | float | None]]
+    overall: _Metrics
+    per_type: dict[str, _Metrics]
     confusion: dict[str, dict[str, int]]
+    intervals: Intervals = Intervals()
+    curves: dict[str, dict[str, list[tuple[float, float] | tuple[float, float, NonNegativeInt]]]] = {}
+    """By curve and type."""
+    folds: list[FoldScores] = []
+
+
+class Table(BaseModel):
+    columns: list[str]
+    rows: list[dict[str, Any]]
 
 
 class Manifest(BaseModel):
@@ -50,6 +76,7 @@ class Manifest(BaseModel):
     scores: dict[str, Scores]
     """By split."""
     holds_sample_values: bool = False
+    analyses: dict[str, Table] = {}
 
 
 class _Format(BaseModel):
@@ -60,6 +87,8 @@ class _Format(BaseModel):
 class Bundle:
     manifest: Manifest
     files: dict[str, bytes]
+    sha256: str = field(default="", compare=False)
+    """Of the file that it was read from."""
 
     @cached_property
     def recipe(self) -> Recipe:
@@ -91,7 +120,7 @@ class Bundle:
             text = files.pop(_MANIFEST)
             if _Format.model_validate_json(text).format > FORMAT:
                 raise InputError(name, "was written by a later release of primarysite. Upgrade to open it.")
-            bundle = cls(Manifest.model_validate_json(text), files)
+            bundle = cls(Manifest.model_validate_json(text), files, hashlib.sha256(data).hexdigest())
             if bundle.manifest.features_version != bundle.recipe.FEATURES_VERSION:
                 raise InputError(name, "needs features that this release of primarysite does not compute.")
             _ = bundle.classifier

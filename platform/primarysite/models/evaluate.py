@@ -2,40 +2,47 @@
 
 from collections import Counter
 from collections.abc import Sequence
-
-import numpy as np
+from itertools import compress
 
 from primarysite.errors import PrimarysiteError
-from primarysite.learning.metrics import scores
+from primarysite.learning import metrics
+from primarysite.learning.curves import curves
 from primarysite.measurements import Sample
 from primarysite.models.bundle import Scores
-from primarysite.recipes.contract import CONFIDENT, Call
+from primarysite.models.outcomes import Outcomes
+from primarysite.recipes.contract import Call
 from primarysite.wording import some
 
 
 def score_calls(samples: Sequence[Sample], calls: Sequence[Call], classes: list[str]) -> Scores:
     """Samples that are unclassifiable, or of a type that the model lacks, are counted but not scored."""
-    codes = {name: code for code, name in enumerate(classes)}
-    known = [
-        (sample.label, call) for sample, call in zip(samples, calls, strict=True) if sample.label in codes
-    ]
-    if not known:
+    is_known = [sample.label in classes for sample in samples]
+    if not any(is_known):
         labels = some(sorted({str(sample.label) for sample in samples}))
         raise PrimarysiteError(f"The model knows none of the samples' types ({labels}).")
-    called = [(label, call) for label, call in known if call.cancer_type]
-    if not called:
-        reason, _ = Counter(call.reason for _, call in known).most_common(1)[0]
+    known = list(compress(calls, is_known))
+    require_a_call(known)
+    scores = score(Outcomes.of(list(compress(samples, is_known)), known, classes))
+    scores.overall["other_type_samples"] = is_known.count(False)
+    return scores
+
+
+def require_a_call(calls: Sequence[Call]) -> None:
+    if calls and not any(call.cancer_type for call in calls):
+        reason, _ = Counter(call.reason for call in calls).most_common(1)[0]
         raise PrimarysiteError(f"The model can classify none of the samples. {reason}")
-    truth = np.array([codes[label] for label, _ in called])
-    result = scores(
-        truth, np.array([[call.probabilities[name] for name in classes] for _, call in called]), classes
-    )
-    confident = [label == call.cancer_type for label, call in called if call.status == CONFIDENT]
-    result["overall"] |= {
-        "confident_fraction": len(confident) / len(called),
-        "confident_accuracy": float(np.mean(confident)) if confident else None,
-        "set_coverage": float(np.mean([label in call.prediction_set for label, call in called])),
-        "unclassifiable_samples": len(known) - len(called),
-        "other_type_samples": len(samples) - len(known),
+
+
+def score(outcomes: Outcomes, in_full: bool = True) -> Scores:
+    """In full, with intervals and curves."""
+    own = outcomes.where(outcomes.is_called)
+    is_right = own.probabilities.argmax(axis=1) == own.truth
+    rates = {
+        "confident_fraction": (own.is_confident, 1),
+        "confident_accuracy": (own.is_confident & is_right, own.is_confident),
+        "set_coverage": (own.is_in_set, 1),
     }
-    return Scores(**result)
+    answers = own.truth, own.probabilities, own.classes.tolist()
+    found = metrics.scores(*answers, own.patients if in_full else None, rates)
+    found["overall"]["unclassifiable_samples"] = len(outcomes.truth) - len(own.truth)
+    return Scores(**found, curves=curves(*answers) if in_full else {})

@@ -1,17 +1,18 @@
 """From labelled samples and their features to a scored bundle."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 
-import numpy as np
 import xgboost
 
 from primarysite.errors import PrimarysiteError
-from primarysite.learning.splits import held_out
+from primarysite.learning.splits import Split
 from primarysite.measurements import Progress, Sample, no_progress
+from primarysite.models.analyses import as_table, markers_in_evidence
 from primarysite.models.bundle import Bundle, Manifest
+from primarysite.models.crossval import Labelled, usable
 from primarysite.models.evaluate import score_calls
 from primarysite.recipes import recipe_named
 from primarysite.recipes.contract import Features, RecipeSettings
@@ -35,28 +36,22 @@ def train(
     samples: Sequence[Sample],
     features: Features,
     progress: Progress = no_progress,
+    test_patients: Collection[str] | None = None,
 ) -> Trained:
-    """The model that is scored is the model that is kept: it never sees the test patients."""
-    recipe = recipe_named(recipe_name)
-    reasons = recipe.lacks(samples, features)
-    left_out = Counter(filter(None, reasons))
-    usable = np.flatnonzero([reason is None for reason in reasons])
-    labels = [samples[row].label for row in usable.tolist()]
-    if len(set(labels)) < 2:
-        why = "".join(f" {number:,} left out: {reason}" for reason, number in left_out.most_common(3))
-        raise PrimarysiteError(
-            f"Training needs samples of at least two types, and has {len(set(labels))}.{why}"
-        )
-    patients = [samples[row].patient_key for row in usable.tolist()]
-    is_test = held_out(np.array(labels), patients, settings.test_fraction, settings.seed)
-    rows = {"train": usable[~is_test], "test": usable[is_test]}
-    parts = {part: [samples[row] for row in own.tolist()] for part, own in rows.items()}
+    """The model that is scored is the model that is kept: it never sees the test patients.
 
-    classifier = recipe.fit(parts["train"], features.take(rows["train"]), settings, progress)
-    scores = {}
-    if parts["test"]:
-        calls = classifier.calls(parts["test"], features.take(rows["test"]))
-        scores["test"] = score_calls(parts["test"], calls, classifier.classes)
+    They are `test_fraction` of each type's, unless their keys are given.
+    """
+    recipe = recipe_named(recipe_name)
+    cohort, left_out = usable(recipe, Labelled(samples, features))
+    learn, test = _parts(cohort, settings, test_patients)
+    classifier = recipe.fit(learn.samples, learn.features, settings, progress)
+    calls = classifier.calls(test.samples, test.features) if test.samples else []
+    progress("analysing", 0)
+    if hasattr(classifier, "analyses"):
+        tables = classifier.analyses(settings, learn.samples, learn.features, test.samples, test.features)
+    else:
+        tables = markers_in_evidence(calls)
     manifest = Manifest(
         name=name,
         recipe=recipe_name,
@@ -64,9 +59,23 @@ def train(
         parameters=settings.model_dump(mode="json"),
         seed=settings.seed,
         classes=classifier.classes,
-        training_samples=dict(sorted(Counter(str(sample.label) for sample in parts["train"]).items())),
+        training_samples=dict(sorted(Counter(str(sample.label) for sample in learn.samples).items())),
         libraries={library: version(library) for library in _LIBRARIES} | {"xgboost": xgboost.__version__},
-        scores=scores,
+        scores={"test": score_calls(test.samples, calls, classifier.classes)} if calls else {},
         holds_sample_values=getattr(classifier, "holds_sample_values", False),
+        analyses={title: as_table(table) for title, table in tables.items()},
     )
+    parts = {"train": list(learn.samples), "test": list(test.samples)}
     return Trained(Bundle(manifest, classifier.files()), parts, left_out)
+
+
+def _parts(
+    cohort: Labelled, settings: RecipeSettings, test_patients: Collection[str] | None
+) -> tuple[Labelled, Labelled]:
+    if test_patients is None:
+        return cohort.split(Split(settings.seed, hold_out=settings.test_fraction))
+    is_test = [sample.patient_key in test_patients for sample in cohort.samples]
+    learn = cohort.where([not own for own in is_test])
+    if len(learn.classes) < 2:
+        raise PrimarysiteError("Without the held-out patients, fewer than two types are left to learn from.")
+    return learn, cohort.where(is_test)

@@ -14,6 +14,9 @@ from primarysite.measurements import Kind, Progress, Sample, Source
 
 CONFIDENT, UNCERTAIN, UNCLASSIFIABLE = "confident", "uncertain", "unclassifiable"
 
+FEWEST_IN_A_MEAN = 5
+"""A bundle holds no mean of fewer samples, which would tell too much of each."""
+
 Prior = NDArray[np.float64]
 """A weight for each class, by which the model's own probabilities are multiplied. Zero rules a type out."""
 

@@ -21,14 +21,16 @@ from primarysite.errors import PrimarysiteError
 from primarysite.learning import storage
 from primarysite.learning.calibration import FEWEST_SAMPLES, Calibration, reweighted, softmax
 from primarysite.learning.comparators import COMPARATORS
+from primarysite.learning.sharing import memory_for
 from primarysite.learning.splits import held_out
 from primarysite.measurements import Kind, Progress, Sample, no_progress
-from primarysite.recipes.contract import Call, Features, Prior, RecipeSettings
+from primarysite.recipes.contract import FEWEST_IN_A_MEAN, Call, Features, Prior, RecipeSettings
 
 # Votes of neighbours or trees are often zero, which no temperature could soften.
 _LEAST_PROBABILITY = 1e-3
 # AdaBoost's probabilities are nearly flat, and naive Bayes's nearly certain.
 _LOG_TEMPERATURES = (-7.0, 4.0)
+_MARKERS_PROFILED = 60
 
 
 class PaperSettings(RecipeSettings):
@@ -72,6 +74,11 @@ class Part:
     def columns(self, names: Sequence[str]) -> pd.DataFrame:
         """Some columns of `X`, without reading the others."""
         return self.frame(self.features, list(names))
+
+    def standardised(self, names: Sequence[str]) -> pd.DataFrame:
+        """These columns' ranks as z-scores, which suit counts and betas alike. What is missing is 0."""
+        ranks = pd.DataFrame(np.asarray(self.columns(names)), columns=list(names)).rank()
+        return ((ranks - ranks.mean()) / ranks.std()).fillna(0)
 
     def where(self, chosen: NDArray[np.bool_]) -> "Part":
         rows = np.flatnonzero(chosen)
@@ -143,6 +150,8 @@ class Method:
     ) -> Pipeline:
         """A step whose `fit` takes `groups` gets each row's patient; one that takes `on_round`, progress."""
         pipeline = self.estimator(settings)
+        if memory := memory_for(tuple((own.patient_key, own.sample_id) for own in train.samples)):
+            pipeline.memory = memory
         offered: dict[str, Any] = {"groups": train.groups, "on_round": on_round or partial(no_progress, "")}
         offered |= {key: np.array(list(map(fact, train.samples))) for key, fact in self.per_sample.items()}
         given = {}
@@ -209,6 +218,24 @@ class Fitted:
         calls = [Call.of(row, self.classes, self.calibration, self.kinds) for row in probabilities]
         return self.method.review(self, samples, features, frame, calls) if self.method.review else calls
 
+    def analyses(
+        self,
+        settings: Any,
+        samples: Sequence[Sample],
+        features: Features,
+        tested: Sequence[Sample],
+        their_features: Features,
+    ) -> dict[str, pd.DataFrame]:
+        """The quick ones, of a model just fitted on `samples`."""
+        method = self.method
+        train, test = Part(samples, features, method.frame), Part(tested, their_features, method.frame)
+        study = Study(settings, self.pipeline, train, test)
+        asked = ({"markers": method.markers} if method.markers else {}) | dict(method.analyses)
+        tables = {name: table for name, analysis in asked.items() if (table := analysis(study)) is not None}
+        if len(tables.get("markers", ())):
+            tables["marker_profiles"] = _profiles(tables["markers"], train)
+        return tables
+
     def files(self) -> dict[str, bytes]:
         state = {"calibration": asdict(self.calibration), "kinds": self.kinds, "notes": self.notes}
         return {
@@ -217,12 +244,26 @@ class Fitted:
         }
 
 
+def _profiles(markers: pd.DataFrame, train: Part) -> pd.DataFrame:
+    """Each type's mean of the best markers, taken from each node in turn."""
+    place = markers.groupby("node", dropna=False).cumcount() if "node" in markers else np.zeros(len(markers))
+    names = markers["feature"].iloc[np.argsort(np.asarray(place), kind="stable")].unique()[:_MARKERS_PROFILED]
+    by_type = train.standardised(list(names)).groupby(train.y)
+    means = (
+        by_type.mean()[by_type.size() >= FEWEST_IN_A_MEAN].astype(float).round(3).rename_axis("cancer_type")
+    )
+    return means.melt(var_name="feature", value_name="value", ignore_index=False).reset_index()
+
+
 def _for_new_samples(pipeline: Pipeline) -> tuple[list[str], list[BaseEstimator]]:
     """Selectors at the start come down to a list of columns, so the others are neither read nor stored."""
     steps = [step for _, step in pipeline.steps if not hasattr(step, "fit_resample")]
     columns = np.asarray(pipeline.feature_names_in_)
     while isinstance(steps[0], SelectorMixin):
         columns = columns[steps.pop(0).get_support()]
+    if hasattr(steps[0], "narrowed"):  # A classifier that selects for itself.
+        support, steps[0] = steps[0].narrowed()
+        columns = columns[support]
     return columns.tolist(), steps
 
 

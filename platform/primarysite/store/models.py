@@ -10,10 +10,11 @@ from sqlalchemy import Connection, func, insert, literal, select
 
 from primarysite.errors import NotFoundError
 from primarysite.measurements import Sample
-from primarysite.store import blobs, bulk, names, samples
+from primarysite.store import blobs, bulk, cohorts, evaluations, names, samples
 from primarysite.store.database import AnyRow
 from primarysite.store.tables.base import Json
 from primarysite.store.tables.blobs import bundles
+from primarysite.store.tables.cohorts import Snapshot
 from primarysite.store.tables.data import SampleFact
 from primarysite.store.tables.models import Evaluation, Model, ModelSample, ModelVersion, Promotion
 
@@ -30,6 +31,7 @@ def version_named(connection: Connection, reference: str) -> AnyRow:
         select(ModelVersion, Model.name)
         .join(Model)
         .where(Model.id == model_id, ModelVersion.number == number)
+        .where(ModelVersion.id.not_in(select(func.unnest(func.store.hidden_versions()))))
     ).first()
     if version is None:
         raise NotFoundError(f"The model {name} has no version {number}.")
@@ -75,7 +77,9 @@ def add_version(
     last = connection.scalar(select(func.max(ModelVersion.number)).where(ModelVersion.model_id == model_id))
     number = (last or 0) + 1
     blobs.write(connection, bundles, key, io.BytesIO(data))
-    described = manifest.model_dump(include={"recipe", "parameters", "seed", "classes", "libraries"})
+    described = manifest.model_dump(
+        include={"recipe", "parameters", "seed", "classes", "libraries", "holds_sample_values"}
+    )
     version_id = connection.execute(
         insert(ModelVersion)
         .values(model_id=model_id, number=number, snapshot_id=snapshot_id, bundle_key=key, **described)
@@ -84,6 +88,9 @@ def add_version(
     _add_split(connection, version_id, parts or {}, twin.id if twin else None)
     for split, scores in manifest.scores.items():
         add_scores(connection, version_id, split, snapshot_id, scores.model_dump())
+    # Training makes no enrichment, and its view would fail on the cells of a made-up one.
+    tables = {title: own.model_dump() for title, own in manifest.analyses.items() if title != "enrichment"}
+    evaluations.add_analyses(connection, version_id, snapshot_id, tables)
     if number == 1:
         promote(connection, model_id, number)
     return _described(connection, name, model_id, number)
@@ -107,6 +114,17 @@ def _add_split(
         columns = [ModelSample.__table__.c[name] for name in ("part", *shared)]
         twins = select(literal(version_id), *columns).where(ModelSample.version_id == twin_id)
         connection.execute(insert(ModelSample).from_select(["version_id", "part", *shared], twins))
+
+
+def split_of(connection: Connection, version_id: int) -> dict[str | None, str]:
+    """`train` or `test`, by sample key."""
+    rows = select(ModelSample.sample_key, ModelSample.part).where(ModelSample.version_id == version_id)
+    return {row.sample_key: row.part for row in connection.execute(rows)}
+
+
+def datasets_of(connection: Connection, version: AnyRow) -> list[int]:
+    snapshot = connection.execute(select(Snapshot).where(Snapshot.id == version.snapshot_id)).first()
+    return list(cohorts.releases_of(connection, snapshot)) if snapshot else []
 
 
 def add_scores(

@@ -1,6 +1,6 @@
 """Model versions, their scores, and their predictions."""
 
-from sqlalchemy import CheckConstraint, ForeignKey, ForeignKeyConstraint, Index, UniqueConstraint, func
+from sqlalchemy import CheckConstraint, ForeignKey, ForeignKeyConstraint, Index, UniqueConstraint, false, func
 from sqlalchemy.orm import Mapped, mapped_column
 
 from primarysite.store.tables.base import Base, Created, Id, Json, of_sample, one_of
@@ -34,6 +34,10 @@ class ModelVersion(Base):
     )
     bundle_key: Mapped[str] = mapped_column(comment="The bundle's SHA-256, and its key in bundle_chunk.")
     created_at: Mapped[Created]
+    holds_sample_values: Mapped[bool] = mapped_column(
+        server_default=false(),
+        comment="Its bundle has training samples' values: neighbours or support vectors.",
+    )
 
 
 class ModelSample(Base):
