@@ -32,6 +32,19 @@ def chromosomes(build: str) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["build", "chrom", "length", "p_end"])
 
 
+def cytobands() -> pd.DataFrame:
+    """The first base of each major band."""
+    starts = {}
+    for build in BUILDS:
+        bands = pd.read_csv(
+            Path(bioframe.__file__).parent / f"io/data/{build}.cytoband.tsv", sep="\t"
+        ).dropna()
+        major = [bands.chrom.str.removeprefix("chr"), bands.band.str.split(".").str[0]]
+        starts[f"{build}_start"] = bands.groupby(major).start.min() + 1
+    table = pd.DataFrame(starts).sort_values("hg38_start")
+    return table.loc[[*map(str, range(1, 23)), "X", "Y"]].reset_index()
+
+
 def genes(folder: Path) -> pd.DataFrame:
     """HGNC's genes with Ensembl's positions, and Ensembl's other genes under their ids."""
     hgnc = pd.read_csv(folder / "hgnc.tsv.gz", sep="\t", dtype=str, keep_default_na=False)
@@ -115,6 +128,7 @@ def biotype(ensembl: str) -> str:
 
 if __name__ == "__main__":
     pd.concat(map(chromosomes, BUILDS)).to_csv(OUTPUT / "chromosomes.tsv", sep="\t", index=False)
+    cytobands().to_csv(OUTPUT / "cytobands.tsv", sep="\t", index=False)
     genes(Path(sys.argv[1])).to_parquet(
         OUTPUT / "genes.parquet", index=False, compression="zstd", compression_level=19, use_dictionary=False
     )

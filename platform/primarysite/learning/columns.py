@@ -1,7 +1,8 @@
 """Steps that read a matrix a block of columns at a time, so that one too large to copy will do."""
 
 from collections.abc import Iterator
-from typing import Any, Protocol, runtime_checkable
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,42 +15,72 @@ Matrix = NDArray[np.floating]
 Positions = NDArray[np.int64]
 
 # Small enough to stay in the processor's cache between one operation and the next.
-_VALUES_PER_BLOCK = 1_000_000
+_VALUES_PER_BLOCK = 500_000
 
 
-@runtime_checkable
-class View(Protocol):
-    """Samples by features, of which only what is asked for is copied."""
+@dataclass(frozen=True, eq=False)
+class View:
+    """Some rows and columns of a matrix. They are copied only when asked for, as by `np.asarray`."""
+
+    matrix: Matrix
+    rows: Positions
+    places: Positions
+    names: pd.Index | None = None
+    """Selecting columns drops them, as scikit-learn's selectors do."""
+
+    @classmethod
+    def of(cls, X: "pd.DataFrame | Matrix | View") -> "View":
+        if isinstance(X, View):
+            return X
+        names = X.columns if isinstance(X, pd.DataFrame) else None
+        return cls(np.asarray(X), np.arange(X.shape[0]), np.arange(X.shape[1]), names)
 
     @property
-    def columns(self) -> pd.Index: ...
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), len(self.places)
 
-    @property
-    def shape(self) -> tuple[int, int]: ...
+    def __len__(self) -> int:
+        return len(self.rows)
 
-    def __getitem__(self, rows: Any) -> "View": ...
+    def __getitem__(self, rows: Any) -> Self:
+        return replace(self, rows=self.rows[rows])
 
-    def block(self, columns: slice | Positions) -> Matrix: ...
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Matrix:
+        return np.asarray(self._copy(self.places), dtype=dtype)
 
-    def select(self, columns: Positions) -> "View": ...
+    def select(self, columns: Positions) -> Self:
+        return replace(self, places=self.places[columns], names=None)
+
+    def blocks(self) -> Iterator[tuple[slice, Matrix]]:
+        """Runs of columns, and copies of their values."""
+        step = max(1, _VALUES_PER_BLOCK // len(self))
+        for start in range(0, len(self.places), step):
+            yield slice(start, start + step), self._copy(self.places[start : start + step])
+
+    def _copy(self, places: Positions) -> Matrix:
+        first, end = (places.min(), places.max() + 1) if len(places) else (0, 0)
+        # Copying a run and thinning it out is several times faster than picking each value.
+        if end - first > 4 * len(places):
+            return self.matrix[np.ix_(self.rows, places)]
+        run = self.matrix[self.rows, first:end]
+        return run if np.array_equal(places, np.arange(first, end)) else run.take(places - first, axis=1)
 
 
-Readable = View | Matrix
-
-
-def checked(step: BaseEstimator, X: Any, reset: bool = False) -> Readable:
-    """`validate_data`, but a view stays one. Missing values are allowed."""
+def checked(step: BaseEstimator, X: Any, reset: bool = False) -> View:
+    """`validate_data`, which would copy a view. Missing values are allowed."""
     if not isinstance(X, View):
         floats = [np.float64, np.float32]
-        return np.asarray(validate_data(step, X, reset=reset, dtype=floats, ensure_all_finite="allow-nan"))
+        return View.of(validate_data(step, X, reset=reset, dtype=floats, ensure_all_finite="allow-nan"))
     if reset:
         step.n_features_in_ = X.shape[1]
+        if X.names is not None:
+            step.feature_names_in_ = np.asarray(X.names, dtype=object)
     elif X.shape[1] != step.n_features_in_:
         raise ValueError(f"X has {X.shape[1]} features, and the step was fitted on {step.n_features_in_}.")
     return X
 
 
-def class_codes(X: Readable, y: Any) -> tuple[NDArray[Any], Positions]:
+def class_codes(X: View, y: Any) -> tuple[NDArray[Any], Positions]:
     if y is None:
         raise ValueError("This step requires y to be passed, but the target y is None.")
     y = column_or_1d(y, warn=True)
@@ -60,14 +91,3 @@ def class_codes(X: Readable, y: Any) -> tuple[NDArray[Any], Positions]:
     if len(classes) < 2:
         raise ValueError("The labels hold one class, so there is nothing to tell apart.")
     return classes, codes
-
-
-def selected(X: Readable, columns: Positions) -> Readable:
-    return X.select(columns) if isinstance(X, View) else X[:, columns]
-
-
-def column_blocks(X: Readable) -> Iterator[tuple[slice, Matrix]]:
-    step = max(1, _VALUES_PER_BLOCK // max(1, X.shape[0]))
-    for start in range(0, X.shape[1], step):
-        own = slice(start, start + step)
-        yield own, X[:, own] if isinstance(X, np.ndarray) else X.block(own)

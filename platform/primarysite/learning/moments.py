@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse, special, stats
 
-from primarysite.learning.columns import Positions, Readable, column_blocks
+from primarysite.learning.columns import Positions, View
 
 Doubles = NDArray[np.float64]
 
@@ -26,10 +26,10 @@ class Moments:
     """The sum of squared distances from the mean."""
 
     @classmethod
-    def of(cls, X: Readable, codes: Positions) -> Self:
+    def of(cls, X: View, codes: Positions) -> Self:
         member = _membership(codes)
         count, mean, squares = np.empty((3, member.shape[0], X.shape[1]))
-        for own, block in column_blocks(X):
+        for own, block in X.blocks():
             missing = np.isnan(block)
             # Measured from one of its own values, a feature with a large mean loses no digits.
             origin = np.nan_to_num(block[missing.argmin(axis=0), np.arange(block.shape[1])])

@@ -12,7 +12,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from primarysite.errors import PrimarysiteError
-from primarysite.learning.columns import Readable, View, checked, class_codes, column_blocks
+from primarysite.genome.probes import probe_annotation
+from primarysite.learning.columns import View, checked, class_codes
 from primarysite.learning.moments import Doubles, Moments, anova, critical_range, t_against_rest, tukey_kramer
 
 Mask = NDArray[np.bool_]
@@ -47,15 +48,18 @@ def best(scores: Doubles, number: int) -> Mask:
     return chosen
 
 
-class MissingFilter(Screen):
-    """Drops the features that more than `most_missing` of the samples lack."""
+class ProbeFilter(Screen):
+    """Drops the features that over `most_missing` of the samples lack, and probes on X and Y if asked."""
 
-    def __init__(self, most_missing: float = 0.0) -> None:
+    def __init__(self, most_missing: float = 0.0, sex_chromosomes: bool = True) -> None:
         self.most_missing = most_missing
+        self.sex_chromosomes = sex_chromosomes
 
     def fit(self, X: Any, y: Any = None) -> Self:
         X = checked(self, X, reset=True)
-        missing = np.concatenate([np.isnan(block).sum(axis=0) for _, block in column_blocks(X)]) / X.shape[0]
+        missing = np.concatenate([np.isnan(block).sum(axis=0) for _, block in X.blocks()]) / len(X)
+        if not self.sex_chromosomes:
+            missing[probe_annotation(self.feature_names_in_)["on_sex_chromosome"]] = 1
         self.support_ = (missing <= self.most_missing) & (missing < 1)
         if not self.support_.any():
             raise PrimarysiteError(
@@ -155,14 +159,14 @@ class MFMD(Screen):
         return self
 
 
-def _distances(X: Readable, means: Doubles) -> Doubles:
+def _distances(X: View, means: Doubles) -> Doubles:
     """Each feature's root mean square Euclidean distance from the others. A missing value counts as its mean.
 
     Distances from the average feature give it exactly, with no need to compare every pair.
     """
 
     def filled() -> Any:
-        return (np.where(np.isnan(block), means[own], block) for own, block in column_blocks(X))
+        return (np.where(np.isnan(block), means[own], block) for own, block in X.blocks())
 
     average = sum(block.sum(axis=1, keepdims=True) for block in filled()) / X.shape[1]
     squares = np.concatenate([np.square(block - average).sum(axis=0) for block in filled()])
