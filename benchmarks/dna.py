@@ -35,7 +35,7 @@ def with_pandas(settings: Settings, inputs: list[Path]) -> None:
             frame.to_sql(f"pandas_{folder.name}", engine, if_exists="append", index=False)
 
 
-def copied(data: Path, folder: Path, copies: int) -> Path:
+def copied(data: Path, folder: Path, copies: range) -> Path:
     """Each kind as one file, with every patient repeated under other barcodes."""
     sheet = (data / "samples.tsv").read_bytes()
     patients = {name: number for number, name in enumerate(sorted(set(re.findall(rb"TCGA-..-....", sheet))))}
@@ -46,7 +46,7 @@ def copied(data: Path, folder: Path, copies: int) -> Path:
         rows = re.sub(rb"TCGA-..-....", lambda name: b"TCGA-##-%04X" % patients[name[0]], b"".join(parts))
         with (folder / name).open("wb") as out:
             out.write(header + b"\n")
-            out.writelines(rows.replace(b"TCGA-##", b"TCGA-%02d" % copy) for copy in range(copies))
+            out.writelines(rows.replace(b"TCGA-##", b"TCGA-%02d" % copy) for copy in copies)
 
     write("samples.tsv", [sheet])
     for kind, name in (("mutations", "all.maf"), ("segments", "all.hg19.seg")):
@@ -85,7 +85,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         data = (
-            copied(arguments.data, Path(folder), arguments.copies) if arguments.copies > 1 else arguments.data
+            copied(arguments.data, Path(folder), range(arguments.copies)) if arguments.copies > 1 else arguments.data
         )
         runs = [measure(data, arguments.copies == 1) for _ in range(arguments.runs)]
     median = {name: statistics.median(run[name] for run in runs) for name in runs[0]}

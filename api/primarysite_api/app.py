@@ -1,14 +1,18 @@
-"""The application: `uvicorn --factory primarysite_api.app:create_app`."""
+"""The application, which `primarysite serve api` runs."""
 
+import json
 from importlib.metadata import version
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from limits.storage import MemoryStorage
+from limits.strategies import MovingWindowRateLimiter
 
 from primarysite.errors import NotFoundError, PrimarysiteError
 from primarysite.settings import Settings, load_settings
 from primarysite.store.database import SchemaError, UnreachableError, engine_for
-from primarysite_api import classify, routes
+from primarysite_api import classify, jobs, monitoring, routes
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
@@ -22,15 +26,22 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     )
     app.state.settings = settings = settings or load_settings()
     app.state.engine = engine_for(settings.database())
+    app.state.limiter = MovingWindowRateLimiter(MemoryStorage())
+    app.include_router(monitoring.router)
     app.include_router(routes.router)
+    app.include_router(jobs.router)
     app.include_router(classify.router)
     app.add_exception_handler(PrimarysiteError, _refuse)
-
-    @app.get("/healthz", summary="Whether the API is running. Needs no token.")
-    async def healthz() -> dict[str, str]:
-        return {"status": "ok"}
-
+    app.add_exception_handler(RequestValidationError, _refuse_request)
+    app.add_middleware(monitoring.RequestLog)
     return app
+
+
+def _refuse_request(request: Request, error: Exception) -> Response:
+    """Without echoing the input, which JSON may be unable to hold."""
+    assert isinstance(error, RequestValidationError)
+    faults = [{key: fault[key] for key in ("type", "loc", "msg")} for fault in error.errors()]
+    return Response(json.dumps({"detail": faults}), 422, media_type="application/json")
 
 
 def _refuse(request: Request, error: Exception) -> JSONResponse:

@@ -217,3 +217,9 @@ class Job(BaseModel):
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
+    submitted_by: str | None
+    waits_for_ids: list[int] = Field(description="Its parts, such as the folds of a cross-validation.")
+
+
+class JobDetail(Job):
+    result: dict[str, Any] | None = Field(description="What the command prints with `--json`.")

@@ -42,7 +42,7 @@ class Settings(BaseSettings):
     log_days: float = Field(default=30, gt=0)
     lease_seconds: float = Field(default=20, ge=1)
     largest_upload_mb: int = Field(default=4096, ge=1)
-    requests_per_minute: int = Field(default=60, ge=1)
+    submissions_per_minute: int = Field(default=60, ge=1)
     live_jobs_per_caller: int = Field(default=100, ge=1)
     backup_folder: Path | None = None
     oidc_issuer: str | None = None

@@ -14,6 +14,7 @@ COMMENT ON COLUMN store.job.host IS 'Where its last attempt ran.';
 COMMENT ON COLUMN store.job.message_id IS 'Of the message that began its last attempt.';
 
 CREATE INDEX job_wholes ON store.job USING gin (waits_for_ids) WITH (fastupdate = off);
+CREATE INDEX job_finished_at_idx ON store.job (finished_at);
 
 CREATE OR REPLACE VIEW analytics.job AS
 SELECT id, kind, state, attempts, error, stage, progress, created_at, started_at, finished_at, submitted_by,

@@ -4,6 +4,7 @@ from typing import Any
 
 from primarysite.cli import output
 from primarysite.cli.output import AsJson
+from primarysite.errors import PrimarysiteError
 
 
 def up(as_json: AsJson = False) -> None:
@@ -26,11 +27,20 @@ def down(as_json: AsJson = False) -> None:
 
 
 def status(as_json: AsJson = False) -> None:
-    """Show which services are running, and where."""
+    """Show which services are running, and warn of a filling disk or a stale backup."""
+    from primarysite.jobs import health, presence
     from primarysite.local.status import status
     from primarysite.settings import load_settings
 
-    output.show(status(load_settings()), as_json, _print_status)
+    settings = load_settings()
+    found = status(settings) | {"workers": [], "warnings": list(health.disk_warnings(settings))}
+    if found["services"]["postgres"]["state"] in ("running", "external"):
+        try:
+            found["warnings"] += health.warnings(settings)
+            found["workers"] = [own for own in presence.alive(settings) or [] if own["service"] == "worker"]
+        except PrimarysiteError as error:
+            found["warnings"].append(str(error))
+    output.show(found, as_json, _print_status)
 
 
 def _print_status(status: dict[str, Any]) -> None:
@@ -40,5 +50,10 @@ def _print_status(status: dict[str, Any]) -> None:
     output.say(f"\nHome: {status['home']}")
     if status["api_url"]:
         output.say(f"API:  {status['api_url']}")
+    for worker in status["workers"]:
+        if worker["pid"] != status["services"]["worker"]["pid"]:
+            output.say(f"Worker on {worker['host']}: {', '.join(worker['queues'])}")
     if not status["is_up"]:
         output.say("`primarysite up` starts what is stopped.")
+    for warning in status["warnings"]:
+        output.say(f"Warning: {warning}")

@@ -1,14 +1,15 @@
 """Running one job in a worker: claim it, keep its lease, publish it or record why not."""
 
 import errno
+import faulthandler
 import logging
 import re
 import socket
 import threading
 import time
 import traceback
-from contextlib import suppress
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
 from importlib import import_module
 
@@ -24,6 +25,8 @@ from primarysite.store.database import UnreachableError, engine_for, transaction
 from primarysite.store.tables.jobs import LOADING_KINDS
 
 _BEAT_SECONDS = 0.5
+_STUCK_SECONDS = 60
+_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 log = logging.getLogger(__name__)
 
@@ -46,13 +49,22 @@ class Heartbeat:
     def __exit__(self, *error: object) -> None:
         self._stopped.set()
         self._thread.join()
+        faulthandler.cancel_dump_traceback_later()
 
     def report(self, stage: str, fraction: float) -> None:
         self._progress = (stage, fraction)
 
+    def _arm_watchdog(self) -> None:
+        """Code that keeps the interpreter's lock, such as a runaway regular expression, stops the beat too.
+
+        By the time this ends the process, from outside Python, the job is long since another's.
+        """
+        faulthandler.dump_traceback_later(self._lease.total_seconds() + _STUCK_SECONDS, exit=True, file=2)
+
     def _beat(self) -> None:
         while not self._stopped.wait(_BEAT_SECONDS):
             try:
+                self._arm_watchdog()
                 with transaction(self._engine) as connection:
                     is_ours = jobs.renew(connection, self._attempt, self._lease, *self._progress)
             except Exception:
@@ -107,6 +119,7 @@ def _try(settings: Settings, attempt: jobs.Attempt, heartbeat: Heartbeat) -> Non
 
 def _record(engine: Engine, attempt: jobs.Attempt, error: Exception) -> None:
     """Bad input fails a job at once. After an outage or a crash it is tried again."""
+    error = _shortage_behind(error) or error
     cause = _cause(error).replace("\0", "").encode(errors="replace").decode()
     if attempt.kind in LOADING_KINDS:
         cause += "\nNothing was stored."
@@ -119,12 +132,21 @@ def _record(engine: Engine, attempt: jobs.Attempt, error: Exception) -> None:
             jobs.put_back(connection, attempt, cause)
 
 
+def _shortage_behind(error: BaseException | None) -> Exception | None:
+    """A reader takes any fault for damage to its file, even a full disk."""
+    while error is not None:
+        if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno in _FULL):
+            return error
+        error = error.__context__
+    return None
+
+
 def _cause(error: Exception) -> str:
     if isinstance(error, PrimarysiteError):
         return str(error)
     if isinstance(error, MemoryError):
         return f"The worker on {socket.gethostname()} ran out of memory."
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+    if isinstance(error, OSError) and error.errno in _FULL:
         return f"The disk of the worker on {socket.gethostname()} is full."
     return f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
 

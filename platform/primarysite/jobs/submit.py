@@ -1,15 +1,19 @@
 """Asking for work. Names are checked and pinned to versions now, so a job does what was meant."""
 
+import re
 import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Engine
 
 from primarysite.errors import NotFoundError, PrimarysiteError
+from primarysite.formats.files import InputFile
 from primarysite.formats.options import ReadOptions
 from primarysite.formats.paths import files_under, why_never_read
 from primarysite.jobs import queue
@@ -26,22 +30,34 @@ from primarysite.store.tables.base import Json
 from primarysite.store.tables.blobs import uploads
 from primarysite.store.tables.data import Dataset
 from primarysite.store.tables.jobs import LIVE_STATES
+from primarysite.wording import quoted
 
 _RESERVED_SPLITS = ("test", "cv")
 _PATIENCE_SECONDS = 60
 
 
+@dataclass(frozen=True)
+class Upload:
+    """A file that has no path here."""
+
+    name: str
+    stream: IO[bytes]
+
+    def raw(self) -> AbstractContextManager[IO[bytes]]:
+        return nullcontext(self.stream)
+
+
 class Client:
     """Each method stores a job, wakes a worker, and returns the job's id."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, engine: Engine | None = None) -> None:
         self.settings = settings
-        self.engine = engine_for(settings.database())
+        self.engine = engine or engine_for(settings.database())
         settings.redis()
 
     def ingest(
         self,
-        paths: Sequence[Path],
+        paths: Sequence[Path | Upload],
         dataset: str,
         options: ReadOptions,
         replace: bool = False,
@@ -49,26 +65,28 @@ class Client:
         patient_pattern: str | None = None,
         derive_genes: bool = False,
     ) -> int:
-        found = files_under(paths)
+        found = files_under([path for path in paths if not isinstance(path, Upload)])
+        streams = _named_apart([path for path in paths if isinstance(path, Upload)])
         not_sent = {file.name: reason for file in found if (reason := why_never_read(file))}
         files = [file for file in found if file.name not in not_sent]
         # The embedded database admits only this machine's workers, which can read the files where they are.
-        in_place = self.settings.database_url is None
+        in_place = self.settings.database_url is None and not streams
         listed = [
             {"name": file.name, "is_named": file.is_named, "path": str(file.path) if in_place else None}
             for file in files
-        ]
+        ] + [{"name": stream.name, "is_named": True, "path": None} for stream in streams]
+        sent: list[InputFile | Upload] = [] if in_place else [*files, *streams]
         release = {
             "replace": replace,
             "namespace": namespace and names.check_name(namespace, "namespace"),
-            "patient_pattern": patient_pattern,
+            "patient_pattern": _checked_pattern(patient_pattern),
         }
         with transaction(self.engine) as connection:
             dataset_id = names.ensure(connection, Dataset, dataset)
             parameters = {"dataset": dataset, "dataset_id": dataset_id, "files": listed, "not_sent": not_sent}
             parameters |= {"options": asdict(options), "release": release, "derive_genes": derive_genes}
             job_id = jobs.create(connection, "ingest", parameters, [dataset_id])
-            for position, file in enumerate([] if in_place else files):
+            for position, file in enumerate(sent):
                 with file.raw() as stream:
                     blobs.write(connection, uploads, jobs.upload_key(job_id, position), stream)
         return self._send(job_id)
@@ -78,7 +96,8 @@ class Client:
             raise PrimarysiteError(f"A cohort cannot be named {name!r}: model_metric names a split so.")
         chosen = selection.model_dump(mode="json")
         with transaction(self.engine) as connection:
-            last = cohorts.latest(connection, name)
+            if last := cohorts.latest(connection, name):
+                cohorts.snapshot_named(connection, name)  # Refuses one that is hidden from the caller.
             if last and Selection(**last.selection) != selection and not redefine:
                 raise PrimarysiteError(
                     f"The cohort {name} exists, with another selection. Choose another name, or pass "
@@ -161,7 +180,8 @@ class Client:
         return self._send(job_id)
 
     def _send(self, job_id: int) -> int:
-        queue.wake(self.settings)
+        with suppress(UnreachableError):  # The job is stored, so the sweeper will send it.
+            queue.wake(self.settings)
         return job_id
 
     def wait(self, job_id: int, progress: Progress = no_progress) -> Json:
@@ -181,6 +201,23 @@ class Client:
                 idle = "starting" if job["state"] == "running" else "waiting for a worker"
                 progress(job["stage"] or idle, job["progress"] or 0)
             time.sleep(min(0.5, 0.02 + (time.monotonic() - began) / 50))
+
+
+def _named_apart(streams: Sequence[Upload]) -> list[Upload]:
+    """HTTP drops a file's folder, and the name left may be all that tells its sample."""
+    if repeated := [name for name, count in Counter(own.name for own in streams).items() if count > 1]:
+        raise PrimarysiteError(
+            f"Several files are named {quoted(repeated[0])}. Send their folders in an archive."
+        )
+    return sorted(streams, key=lambda stream: stream.name)
+
+
+def _checked_pattern(pattern: str | None) -> str | None:
+    try:
+        re.compile(pattern or "")
+    except (re.error, OverflowError) as error:
+        raise PrimarysiteError(f"--patient-pattern is no regular expression: {error}.") from None
+    return pattern
 
 
 def _pinned_cohort(connection: Connection, cohort: str) -> tuple[str, list[int]]:

@@ -24,6 +24,7 @@ _part, _whole = aliased(Job), aliased(Job)
 _is_its_part = _part.id == any_(Job.waits_for_ids)
 _is_its_whole = _whole.waits_for_ids.contains(array([Job.id], type_=Integer))
 
+is_part = exists().where(_is_its_whole)
 has_unfinished_parts = exists().where(_is_its_part, _part.state != "succeeded")
 
 
@@ -75,9 +76,7 @@ def settle(connection: Connection) -> None:
         connection, is_doomed, state=case((cause.is_(None), "cancelled"), else_="failed"), error=cause
     ):
         pass
-    is_needless = exists().where(_is_its_whole) & ~exists().where(
-        _is_its_whole, _whole.state.in_(LIVE_STATES)
-    )
+    is_needless = is_part & ~exists().where(_is_its_whole, _whole.state.in_(LIVE_STATES))
     while _end(connection, is_needless, state="cancelled", error=None):
         pass
 

@@ -87,6 +87,12 @@ def get(connection: Connection, job_id: int) -> dict[str, Any]:
     return job
 
 
+def count_live(connection: Connection, submitted_by: str) -> int:
+    """Without their parts."""
+    is_theirs = Job.state.in_(LIVE_STATES) & (Job.submitted_by == submitted_by)
+    return connection.execute(select(func.count()).where(is_theirs, ~job_parts.is_part)).scalar_one()
+
+
 def defer(connection: Connection, job_id: int, parts: Sequence[int]) -> None:
     """For a publish step: the job is not done, and runs again once these parts have succeeded."""
     waiting = {"waits_for_ids": list(parts), "attempts_allowed": Job.attempts + ATTEMPTS, "sent_at": None}
@@ -94,7 +100,7 @@ def defer(connection: Connection, job_id: int, parts: Sequence[int]) -> None:
     connection.execute(update(Job).where(Job.id == job_id).values(values))
 
 
-def _is_ready() -> ColumnElement[bool]:
+def is_ready() -> ColumnElement[bool]:
     """A dataset's loads run in the order given, or a slow one would undo the correction after it."""
     other = aliased(Job)
     is_in_the_way = and_(
@@ -117,7 +123,7 @@ def claim(
     """None if the job is not ours to run: a message may arrive twice, or late."""
     row = connection.execute(
         update(Job)
-        .where(Job.id == job_id, _is_ready())
+        .where(Job.id == job_id, is_ready())
         .values(
             state="running",
             attempts=Job.attempts + 1,
@@ -196,7 +202,7 @@ def advance(connection: Connection, resend_after: timedelta | None = None) -> li
     is_unsent: ColumnElement[bool] = Job.sent_at.is_(None)
     if resend_after is not None:
         is_unsent |= Job.sent_at < func.now() - resend_after
-    ready = select(Job.id).where(_is_ready(), is_unsent).with_for_update(skip_locked=True, key_share=True)
+    ready = select(Job.id).where(is_ready(), is_unsent).with_for_update(skip_locked=True, key_share=True)
     statement = update(Job).where(Job.id.in_(ready)).values(sent_at=func.now()).returning(Job.id, Job.kind)
     return sorted((job_id, kind) for job_id, kind in connection.execute(statement))
 

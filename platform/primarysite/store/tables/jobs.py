@@ -22,6 +22,7 @@ class Job(Base):
         CheckConstraint("state <> 'failed' OR error IS NOT NULL", name="failure_has_cause"),
         Index("job_live", "id", postgresql_where=text("state IN ('queued', 'running')")),
         Index("job_wholes", "waits_for_ids", postgresql_using="gin", postgresql_with={"fastupdate": "off"}),
+        Index(None, "finished_at"),
         {"comment": "A piece of work for the queue, and what came of it."},
     )
 
