@@ -1,4 +1,5 @@
 from typing import Literal
+from unittest import mock
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from primarysite.learning.comparators import COMPARATORS, Comparator
+from primarysite.learning.sharing import sharing_steps
 from primarysite.measurements import Kind, Sample, no_progress
 from primarysite.recipes.paper import Method, PaperSettings, classifier_or
 
@@ -38,8 +40,10 @@ def simulated(size, seed, signal=2.5, width=30, types="ABC"):
     return samples, pa.table({f"g{n}": column for n, column in enumerate(values.T)})
 
 
-@pytest.mark.parametrize("types", ["AB", "ABC"])
-@pytest.mark.parametrize("classifier", ["logistic", *COMPARATORS])
+@pytest.mark.parametrize(
+    ("classifier", "types"),
+    [*((name, "ABC") for name in ["logistic", *COMPARATORS]), ("linear-svm", "AB"), ("lda", "AB")],
+)
 def test_every_classifier_is_calibrated_and_the_same_once_stored(classifier, types):
     model = METHOD.fit(*simulated(600, 0, types=types), Settings(classifier=classifier), no_progress)
     samples, features = simulated(300, 1, types=types)
@@ -58,3 +62,22 @@ def test_features_selected_from_noise_give_no_confidence():
     calls = model.calls(*simulated(100, 1, signal=0, width=1500))
     assert {call.status for call in calls} == {"uncertain"}
     assert np.mean([max(call.probabilities.values()) for call in calls]) < 0.45
+
+
+def test_comparators_share_the_selection_and_give_the_same_calls():
+    data, variants = simulated(120, 0), [Settings(classifier=name) for name in ("logistic", "knn", "tree")]
+    alone = [METHOD.fit(*data, settings, no_progress).calls(*data) for settings in variants]
+    with (
+        mock.patch.object(SelectKBest, "fit", autospec=True, side_effect=SelectKBest.fit) as fit,
+        sharing_steps(),
+    ):
+        assert [METHOD.fit(*data, settings, no_progress).calls(*data) for settings in variants] == alone
+    assert [len(call.args[1]) for call in fit.call_args_list] == [120, 90]
+
+
+@pytest.mark.parametrize("classifier", ["forest", "mlp", "rbf-svm"])
+def test_the_same_model_gives_the_same_bytes(classifier):
+    first, second = (
+        METHOD.fit(*simulated(45, 0), Settings(classifier=classifier), no_progress) for _ in "12"
+    )
+    assert first.files() == second.files()

@@ -27,5 +27,5 @@ def enrichment(
         expected=table["measured"] * len(chosen) / len(background),
         p_value=p_values,
         fdr=false_discovery_control(p_values.clip(0, 1)),
-        genes=found,
+        genes=pd.Series(found),
     ).sort_values(["p_value", "gene_set"], ignore_index=True)

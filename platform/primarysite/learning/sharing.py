@@ -28,7 +28,7 @@ class _Memory:
 
     def cache(self, fit: Callable[..., Any]) -> Callable[..., Any]:
         def once(step: BaseEstimator, *arguments: Any, **keywords: Any) -> Any:
-            self.so_far = (self.so_far, type(step), repr(step.get_params()))
+            self.so_far = (self.so_far, repr([type(step), step.get_params()]))
             if self.so_far not in self.fitted:
                 self.fitted[self.so_far] = fit(step, *arguments, **keywords)
             return self.fitted[self.so_far]

@@ -1,5 +1,6 @@
 """Fitted estimators as bytes, through skops. A stranger's bytes can name only the classes listed here."""
 
+import hashlib
 import io
 import json
 import zipfile
@@ -47,7 +48,7 @@ def to_bytes(model: object, also: Collection[type] = ()) -> bytes:
     """Refuses now what could not be loaded later."""
     import skops.io  # Slow to import.
 
-    data: bytes = skops.io.dumps(model)
+    data = _reproducible(skops.io.dumps(model))
     _listed_types(data, also)
     return data
 
@@ -85,6 +86,38 @@ def parts_of(model: object) -> Iterator[Any]:
             waiting += (part if isinstance(part, dict) else getattr(part, "__dict__", {})).values()
 
 
+def _reproducible(data: bytes) -> bytes:
+    """The same model must give the same bytes, and skops writes the time and each object's address."""
+    members: dict[str, bytes] = {}
+
+    def renamed(node: dict[str, Any]) -> dict[str, Any]:
+        if "__loader__" in node:
+            node.pop("__id__", None)
+            if "file" in node:
+                content = _without_padding(archive.read(node["file"]))
+                node["file"] = hashlib.sha256(content).hexdigest()[:32]
+                members[node["file"]] = content
+        return node
+
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        members[_SCHEMA] = json.dumps(json.loads(archive.read(_SCHEMA), object_hook=renamed)).encode()
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content)
+    return buffer.getvalue()
+
+
+def _without_padding(content: bytes) -> bytes:
+    """Between a tree's nodes lies whatever was in memory."""
+    if not content.startswith(b"\x93NUMPY") or b"'left_child'" not in content[:128]:
+        return content
+    nodes = np.load(io.BytesIO(content))
+    clean = np.zeros(nodes.shape, nodes.dtype)
+    for name in nodes.dtype.names:
+        clean[name] = nodes[name]
+    return content[: -clean.nbytes] + clean.tobytes()
+
+
 def _listed_types(data: bytes, also: Collection[type]) -> list[str]:
     """The types in the data. skops alone would trust every estimator and many functions."""
     found: set[tuple[str, str]] = set()
@@ -117,8 +150,8 @@ def _check_native_arrays(part: Any) -> None:
     """Compiled code indexes these arrays without checking them."""
     if isinstance(part, SVC) and hasattr(part, "support_vectors_"):
         _check_support_vectors(part)
-    elif isinstance(part, KNeighborsClassifier) and getattr(part, "_fit_method", "brute") != "brute":
-        raise ValueError("its neighbours are not a plain table")
+    elif isinstance(part, KNeighborsClassifier) and hasattr(part, "_fit_X"):
+        _check_neighbours(part)
     elif hasattr(part, "tree_"):
         _check_tree(part.tree_, part.n_features_in_)
 
@@ -136,10 +169,21 @@ def _check_tree(tree: Any, features: int) -> None:
         raise ValueError("a tree reads a feature that there is not")
 
 
+def _check_neighbours(knn: Any) -> None:
+    if not (
+        knn._fit_method == "brute"
+        and knn._fit_X.shape == (knn.n_samples_fit_, knn.n_features_in_)
+        and knn._y.shape == (knn.n_samples_fit_,)
+        and 0 <= knn._y.min() <= knn._y.max() < len(knn.classes_)
+    ):
+        raise ValueError("its neighbours and their labels disagree")
+
+
 def _check_support_vectors(svm: Any) -> None:
     vectors, classes = len(svm.support_), len(svm._n_support)
     if not (
         svm.kernel in ("linear", "rbf")
+        and not (svm._sparse or hasattr(svm, "predict_proba") or svm._impl != SVC._impl)
         and svm.support_vectors_.shape == (vectors, svm.n_features_in_)
         and svm._dual_coef_.shape == (classes - 1, vectors)
         and svm._intercept_.shape == (classes * (classes - 1) // 2,)

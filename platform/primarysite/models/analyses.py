@@ -56,7 +56,9 @@ def marker_map(values: pd.DataFrame, labels: Sequence[str | None], seed: int) ->
     from umap import UMAP  # It compiles for many seconds.
 
     points = UMAP(random_state=seed, n_jobs=1).fit_transform(values.to_numpy(np.float32))
-    table = pd.DataFrame(points.astype(float).round(3), columns=["x", "y"]).assign(cancer_type=labels)
+    table = pd.DataFrame(points.astype(float).round(3), columns=["x", "y"]).assign(
+        cancer_type=np.array(labels)
+    )
     return table.sort_values(["cancer_type", "x"])
 
 

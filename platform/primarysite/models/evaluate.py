@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import compress
 
+from numpy.typing import ArrayLike
+
 from primarysite.errors import PrimarysiteError
 from primarysite.learning import metrics
 from primarysite.learning.curves import curves
@@ -37,7 +39,7 @@ def score(outcomes: Outcomes, in_full: bool = True) -> Scores:
     """In full, with intervals and curves."""
     own = outcomes.where(outcomes.is_called)
     is_right = own.probabilities.argmax(axis=1) == own.truth
-    rates = {
+    rates: dict[str, tuple[ArrayLike, ArrayLike]] = {
         "confident_fraction": (own.is_confident, 1),
         "confident_accuracy": (own.is_confident & is_right, own.is_confident),
         "set_coverage": (own.is_in_set, 1),
@@ -45,4 +47,4 @@ def score(outcomes: Outcomes, in_full: bool = True) -> Scores:
     answers = own.truth, own.probabilities, own.classes.tolist()
     found = metrics.scores(*answers, own.patients if in_full else None, rates)
     found["overall"]["unclassifiable_samples"] = len(outcomes.truth) - len(own.truth)
-    return Scores(**found, curves=curves(*answers) if in_full else {})
+    return Scores.model_validate(found | {"curves": curves(*answers) if in_full else {}})

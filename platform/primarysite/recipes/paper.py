@@ -154,7 +154,7 @@ class Method:
             pipeline.memory = memory
         offered: dict[str, Any] = {"groups": train.groups, "on_round": on_round or partial(no_progress, "")}
         offered |= {key: np.array(list(map(fact, train.samples))) for key, fact in self.per_sample.items()}
-        given = {}
+        given: dict[str, Any] = {}
         for name, step in pipeline.steps:
             given |= {f"{name}__{key}": own for key, own in offered.items() if has_fit_parameter(step, key)}
             if hasattr(step, "fit_resample"):  # The rows are no longer the samples.
