@@ -27,6 +27,18 @@ def encode(tumours: Tumours, vocabulary: Vocabulary) -> Blocks:
     return _mutations(tumours, vocabulary) | _copy_number(tumours, vocabulary) | _spectrum(tumours)
 
 
+def substitutions(tumours: Tumours) -> Blocks:
+    """What sorts of calls an exome has, whatever genes they hit."""
+    calls, rows = tumours.calls, len(tumours)
+    channels = counts(calls.row, calls.channel, (rows, len(CHANNELS)))
+    codons = counts(calls.row, calls.codon_change, (rows, len(CODON_CHANGES)))
+    return {
+        "channels": 4 * _shares(channels, 3),
+        "channel_counts": np.log1p(channels) / 2,
+        "codon_changes": 3 * _shares(codons, 10),
+    }
+
+
 def stacked(blocks: Blocks) -> Floats:
     return np.concatenate(list(blocks.values()), axis=1, dtype=np.float32)
 

@@ -63,7 +63,7 @@ class Perturber:
         return tumours.within(np.where(which, Scope.PANEL, tumours.scope), covered)
 
     def with_other_calls(self, tumours: Tumours, which: Mask) -> Tumours:
-        """Callers miss calls and add false ones. Some report no indels, silent calls or protein changes."""
+        """Callers miss calls and add false ones."""
         rng, rows = self.rng, len(tumours)
 
         def some(probability: float) -> Mask:
@@ -76,25 +76,56 @@ class Perturber:
         )
         false = rng.poisson(flood + some(0.3) * rng.exponential(0.4, rows) * np.minimum(own, 200)) * (own > 0)
         calls = tumours.calls.joined(self._strays(tumours, own, false, deaminated=some(0.3)))
-
-        missed = (some(0.4) * rng.uniform(0, 0.6, rows)).astype(np.float32)[calls.row]
-        missed[_is_driver(calls)] /= 4  # They are clonal.
-        lost = rng.random(len(missed), np.float32) < missed
-        lost |= some(0.35)[calls.row] & (calls.channel >= FIRST_INDEL)
-        lost |= some(0.3)[calls.row] & (calls.effect == Effect.SILENT)
-        calls = calls._replace(codon_change=np.where(some(0.15)[calls.row], np.int16(-1), calls.codon_change))
+        tumours = self.with_lost_calls(replace(tumours, calls=calls), which)
 
         landscape = tumours.landscape.copy()
         fading = rng.uniform(0.5, 1, rows) * np.sqrt((own + 1) / (own + false + 1))
         landscape[which] *= fading[which, None]
         landscape[which] += rng.normal(0, 0.1, landscape[which].shape)
-        return replace(tumours, calls=calls.take(~lost), landscape=landscape)
+        return replace(tumours, landscape=landscape)
 
-    def _strays(self, tumours: Tumours, own: Integers, wanted: Integers, deaminated: Mask) -> Calls:
-        """Passengers of any of the tumours: of each alike, since a few hypermutated ones hold most calls."""
+    def with_lost_calls(self, tumours: Tumours, which: Mask) -> Tumours:
+        """Some callers report no indels, silent calls or protein changes."""
+        rng, calls = self.rng, tumours.calls
+
+        def some(probability: float) -> Mask:
+            return which & self.chance(tumours, probability)
+
+        missed = (some(0.4) * rng.uniform(0, 0.6, len(tumours))).astype(np.float32)[calls.row]
+        missed[_is_driver(calls)] /= 4  # They are clonal.
+        lost = rng.random(len(missed), np.float32) < missed
+        lost |= some(0.35)[calls.row] & (calls.channel >= FIRST_INDEL)
+        lost |= some(0.3)[calls.row] & (calls.effect == Effect.SILENT)
+        calls = calls._replace(codon_change=np.where(some(0.15)[calls.row], np.int16(-1), calls.codon_change))
+        return replace(tumours, calls=calls.take(~lost))
+
+    def flooded(self, tumours: Tumours, which: Mask) -> Tumours:
+        """With more false calls than true: formalin's C>T, or inherited ones, mostly transitions."""
+        rng, rows = self.rng, len(tumours)
+        own = np.bincount(tumours.calls.row, minlength=rows)
+        wanted = which * np.maximum(own, np.exp(rng.uniform(np.log(100), np.log(1000), rows))).clip(max=3000)
+        c_to_t, t_to_c = np.where(
+            self.chance(tumours, 0.4),
+            [[1], [0]],
+            [rng.uniform(0.1, 0.4, rows), rng.uniform(0.05, 0.25, rows)],
+        )
+        pool = self._passengers(tumours, own)
+        shares = {"C>T": c_to_t, "T>C": t_to_c, None: 1 - c_to_t - t_to_c}
+        strays = []
+        for change, share in shares.items():
+            some = pool[tumours.calls.channel[pool] == SUBSTITUTIONS.index(change)] if change else pool
+            row = np.repeat(np.arange(rows, dtype=np.int32), rng.poisson(wanted * share * bool(len(some))))
+            strays.append(tumours.calls.take(rng.choice(some, len(row)))._replace(row=row))
+        return replace(tumours, calls=tumours.calls.joined(*strays))
+
+    def _passengers(self, tumours: Tumours, own: Integers) -> Integers:
+        """Some calls of each tumour alike, since a few hypermutated ones hold most calls."""
         calls = tumours.calls
         pool = np.flatnonzero(self.rng.random(len(calls.row), np.float32) * own[calls.row] < 10)
-        pool = pool[~_is_driver(calls.take(pool))]
+        return np.asarray(pool[~_is_driver(calls.take(pool))])
+
+    def _strays(self, tumours: Tumours, own: Integers, wanted: Integers, deaminated: Mask) -> Calls:
+        calls, pool = tumours.calls, self._passengers(tumours, own)
         c_to_t = pool[calls.channel[pool] == SUBSTITUTIONS.index("C>T")]
         if not len(c_to_t):
             return calls.take(c_to_t)

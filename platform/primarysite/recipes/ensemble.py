@@ -20,7 +20,7 @@ from primarysite.learning.committee import Schedule
 from primarysite.measurements import Progress, Sample, Source
 from primarysite.recipes.contract import RecipeSettings
 from primarysite.recipes.ensemble_parts.classifier import Ensemble
-from primarysite.recipes.ensemble_parts.dna_training import fit_dna
+from primarysite.recipes.ensemble_parts.dna_training import fit_dna, with_flood_watch
 from primarysite.recipes.ensemble_parts.jury import Jury
 from primarysite.recipes.ensemble_parts.matrix_model import fit_matrix, telling_features
 from primarysite.recipes.ensemble_parts.plan import HeldOut, Plan
@@ -68,9 +68,9 @@ def fit(samples: Sequence[Sample], features: pa.Table, settings: Settings, progr
     dna_model, dna_opinions = None, {}
     if plan.take(rows).has_rival_types:
         own = features.drop_columns(list(levels.KINDS)).take(rows)
-        dna_model, held_out = fit_dna(
-            [readings[row] for row in rows], own, plan.take(rows), schedule, *stage("DNA")
-        )
+        read = [readings[row] for row in rows]
+        dna_model, held_out = fit_dna(read, own, plan.take(rows), schedule, *stage("DNA"))
+        dna_model = with_flood_watch(dna_model, read, own, plan.take(rows), stage("floods")[0])
         dna_opinions = {mix: opinions.among(rows) for mix, opinions in held_out.items()}
 
     matrices, opinions = [], dict[str, HeldOut]()

@@ -78,7 +78,10 @@ class Ensemble:
                 continue
             found = [item for own in evidence for item in own[row]]
             found += self._sex_evidence(case, sexes[row], probabilities)
-            yield replace(self._call(sample, case, probabilities, calibration), evidence=strongest(found))
+            call = self._call(sample, case, probabilities, calibration)
+            called = self.classes.index(str(call.cancer_type))
+            record = self.jury.track_record(list(case.opinions), sexes[row], called, self.classes)
+            yield replace(call, evidence=strongest(found), track_record=record)
 
     def _verdict(self, case: Case, sex: int, prior: Prior) -> tuple[Probabilities, Calibration]:
         if not case.opinions:

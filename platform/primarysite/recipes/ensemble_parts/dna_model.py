@@ -17,6 +17,7 @@ from primarysite.learning.calibration import Probabilities, softmax
 from primarysite.learning.committee import Committee
 from primarysite.learning.fusion import fused, pooled
 from primarysite.measurements import Kind
+from primarysite.recipes.ensemble_parts.flooding import FloodWatch
 from primarysite.recipes.ensemble_parts.reading import Reading
 
 CALLS = ("", "exome", "panel", "unannotated", "small panel")
@@ -52,6 +53,7 @@ class DnaModel:
     """One hardened against other laboratories, and one at home in the cohort's."""
     prior: Probabilities
     mixes: dict[str, MixFit]
+    flood_watch: FloodWatch | None = None
 
     @property
     def kinds(self) -> list[Kind]:

@@ -21,6 +21,7 @@ from primarysite.learning.calibration import among
 from primarysite.learning.committee import Committee, Lesson, Schedule
 from primarysite.learning.fusion import best_weights, fused
 from primarysite.recipes.ensemble_parts.dna_model import CALLS, PROFILES, DnaModel, Mix, MixFit, tumours_of
+from primarysite.recipes.ensemble_parts.flooding import FloodWatch
 from primarysite.recipes.ensemble_parts.plan import HeldOut, Plan
 from primarysite.recipes.ensemble_parts.reading import Reading
 
@@ -79,6 +80,15 @@ def fit_dna(
         mixes[str(mix)] = MixFit(weights, known.tolist())
         held_out[str(mix)] = HeldOut(rows, fused(first, second, weights, plan.prior))
     return DnaModel(vocabulary, landscape, committees, plan.prior, mixes), held_out
+
+
+def with_flood_watch(
+    model: DnaModel, readings: Sequence[Reading], features: pa.Table, plan: Plan, rng: np.random.Generator
+) -> DnaModel:
+    tumours = model.tumours(readings, features)
+    return replace(
+        model, flood_watch=FloodWatch.fit(tumours, plan.folds, Perturber(model.vocabulary, [], rng))
+    )
 
 
 def _lesson(tumours: Tumours, plan: Plan, perturber: Perturber, diet: Diet) -> Lesson:

@@ -23,10 +23,10 @@ from primarysite.recipes.ensemble_parts.reading import Reading
 Explain = Callable[[Probabilities], list[list[Evidence]]]
 """Each sample's evidence, given its call against its rivals."""
 
-_FEW_CALLS = 10
+_FEW_CALLS, _MANY_CALLS = 10, 75
 _DRIVERS = 100
-_EVEN_SPECTRUM = 11.07
-"""The 95th percentile of chi-squared with five degrees of freedom."""
+_EVEN_SPECTRUM, _SURELY_UNEVEN = 11.07, 20.52
+"""The 95th and 99.9th percentiles of chi-squared with five degrees of freedom."""
 _SURE_ALONE = 0.7
 _LEAST_READ, _ENOUGH_READ = 0.3, 0.7
 
@@ -59,6 +59,8 @@ def hear_dna(
     opinions = model.completed(tumours, votes)
     profile_kinds = [Kind.SEGMENTS if Kind.SEGMENTS in s.assays else Kind.GENE_COPY_NUMBER for s in samples]
     near_empty, like_noise = _near_empty(tumours), _like_noise(tumours)
+    flooded = model.flood_watch.is_flooded(tumours) if model.flood_watch else np.zeros(len(tumours), bool)
+    rests_on_calls = votes[1].max(axis=1) < _SURE_ALONE
     at_home = tumours.has_detail & (tumours.scope == Scope.EXOME)
     support = model.least_support(stacked(encode(tumours, model.vocabulary))) if at_home.any() else opinions
     for row, mix in enumerate(mixes_of(tumours, model.vocabulary)):
@@ -78,9 +80,12 @@ def hear_dna(
                 "Its DNA shows no driver, few mutations that can be read and no clear change of copy number, "
                 "as would normal tissue or a sample with little tumour."
             )
-        elif like_noise[row] and votes[1][row].max() < _SURE_ALONE:
+        elif like_noise[row] and rests_on_calls[row]:
+            case.weaknesses[str(mix)] = "Its mutations favour no substitution, as would noise."
+        elif flooded[row] and rests_on_calls[row]:
             case.weaknesses[str(mix)] = (
-                "Its mutations hit no hotspot and favour no substitution, as would noise."
+                "Most of its mutations look like inherited variants or formalin damage. Filter them against "
+                "a normal or gnomAD, or pass a file with allele fractions."
             )
     return partial(dna_evidence, model, tumours, features["calls"].combine_chunks(), profile_kinds)
 
@@ -102,7 +107,9 @@ def _like_noise(tumours: Tumours) -> Mask:
     seen = counts(calls.row, calls.channel, (len(tumours), len(SUBSTITUTIONS)))
     g = 2 * (seen * np.log(np.maximum(seen, 1e-9) / (seen.mean(axis=1, keepdims=True) + 1e-9))).sum(axis=1)
     hotspots = np.bincount(calls.row[calls.hotspot >= 0], minlength=len(tumours))
-    return np.asarray((seen.sum(axis=1) >= _FEW_CALLS) & (g < _EVEN_SPECTRUM) & (hotspots == 0))
+    # Among many calls, a hotspot may be hit by chance, and the test can be stricter.
+    is_even = (seen.sum(axis=1) >= _MANY_CALLS) & (g < _SURELY_UNEVEN)
+    return np.asarray((seen.sum(axis=1) >= _FEW_CALLS) & (g < _EVEN_SPECTRUM) & (hotspots == 0) | is_even)
 
 
 def hear_matrix(model: MatrixModel, features: pa.Table, cases: Sequence[Case]) -> Explain:
@@ -111,9 +118,10 @@ def hear_matrix(model: MatrixModel, features: pa.Table, cases: Sequence[Case]) -
     values = model.scaling.values(of_kind(features, kind))
     inputs = model.scaling.inputs(values)
     opinions = model.opinion(inputs)
-    unusual = model.is_unusual(inputs, opinions.argmax(axis=1))
+    called = opinions.argmax(axis=1)
+    unusual, like_normal = model.is_unusual(inputs, called), model.looks_normal(inputs, called)
     shares = np.isfinite(values).mean(axis=1)
-    for row, opinion, is_unusual, share in zip(rows.tolist(), opinions, unusual, shares, strict=True):
+    for place, (row, opinion, share) in enumerate(zip(rows.tolist(), opinions, shares, strict=True)):
         case, lacking = cases[row], f"Its {kind} has only {share:.0%} of the features that the model reads"
         if share < _LEAST_READ:
             case.notes.append(f"{lacking}, and was not read.")
@@ -121,10 +129,15 @@ def hear_matrix(model: MatrixModel, features: pa.Table, cases: Sequence[Case]) -
         case.opinions[kind] = case.votes[kind] = opinion
         if share < _ENOUGH_READ:
             case.weaknesses[kind] = f"{lacking}."
-        elif is_unusual:
+        elif unusual[place]:
             case.weaknesses[kind] = (
                 f"Its {kind} is unlike that of the nearest type in training. It may be of another type, "
                 "normal tissue, or from another platform."
+            )
+        elif like_normal[place]:
+            case.weaknesses[kind] = (
+                f"Its {kind} shows fewer marks of malignancy than most tumours of the nearest type. "
+                "It may be normal tissue, or hold little tumour."
             )
 
     def explain(contrast: Probabilities) -> list[list[Evidence]]:

@@ -12,12 +12,15 @@ from primarysite.genome.cancer_types import ONLY_IN
 from primarysite.learning.calibration import FEWEST_SAMPLES, PRECISION, Calibration, Probabilities
 from primarysite.learning.fusion import UNTRIED, best_weights, fused
 from primarysite.measurements import Sample
+from primarysite.recipes.contract import TrackRecord
 from primarysite.recipes.ensemble_parts.dna_model import PROFILES
 from primarysite.recipes.ensemble_parts.plan import HeldOut, Plan
+from primarysite.recipes.ensemble_parts.track_record import Tallies, tally
 
 SEXES = ("female", "male")
 _SEX = "sex"
 _PRECISION_FROM_LITTLE = 0.93
+_GAIN, _NOISY_GAIN = 0.05, 0.15
 _LEAST_SURE, _SURE_ENOUGH = 0.18, 0.9
 
 
@@ -30,6 +33,7 @@ class Jury:
     """The chance of each of `SEXES` in each type, then a row of ones for an unknown sex."""
     weights: dict[str, list[float]]
     calibrations: dict[str, Calibration]
+    tallies: Tallies | None = None
 
     @classmethod
     def fit(
@@ -44,16 +48,20 @@ class Jury:
         names = list(matrices)
         starts = [(mix, own, names) for mix, own in dna.items()]
         starts += [(name, matrices[name], names[place + 1 :]) for place, name in enumerate(names)]
+        tallies = {}
+
+        def calibrate(parts: Sequence[str], opinion: Probabilities, truth: Integers, key: str) -> None:
+            calibration = jury.calibrations[key] = _calibrated(parts, opinion, truth, plan.members)
+            tallies[key] = tally(opinion, truth, calibration)
+
         for name, first, later in starts:
             for parts, (rows, opinion) in jury._joined((name,), first, {n: matrices[n] for n in later}, plan):
                 truth, stated = plan.labels[rows], sexes[rows] < len(SEXES)
-                jury.calibrations[_key(parts)] = _calibrated(parts, opinion, truth)
+                calibrate(parts, opinion, truth, _key(parts))
                 if stated.sum() >= FEWEST_SAMPLES:
                     with_sex = _normalised(opinion * jury.sex_odds[sexes[rows]])
-                    jury.calibrations[_key([*parts, _SEX])] = _calibrated(
-                        parts, with_sex[stated], truth[stated]
-                    )
-        return jury
+                    calibrate(parts, with_sex[stated], truth[stated], _key([*parts, _SEX]))
+        return replace(jury, tallies=Tallies.of(tallies))
 
     def _joined(
         self, parts: tuple[str, ...], first: HeldOut, later: Mapping[str, HeldOut], plan: Plan
@@ -76,13 +84,22 @@ class Jury:
         joint = opinions[parts[0]]
         for number, name in enumerate(parts[1:], 2):
             joint = fused(joint, opinions[name], self.weights.get(_key(parts[:number]), UNTRIED), self.prior)
-        calibration = self._calibration(parts, sex < len(SEXES))
+        calibration = self._calibration(parts, sex)
         return calibration.scaled(_normalised(joint * self.sex_odds[sex])), calibration
 
-    def _calibration(self, parts: list[str], has_sex: bool) -> Calibration:
-        for key in (_key([*parts, _SEX] if has_sex else parts), _key(parts)):
-            if key in self.calibrations:
-                return self.calibrations[key]
+    def track_record(
+        self, parts: Sequence[str], sex: int, called: int, classes: Sequence[str]
+    ) -> TrackRecord | None:
+        key = self._calibrated_key(parts, sex)
+        return self.tallies.record(key, called, classes) if key and self.tallies else None
+
+    def _calibrated_key(self, parts: Sequence[str], sex: int) -> str | None:
+        keys = (_key([*parts, _SEX] if sex < len(SEXES) else parts), _key(parts))
+        return next((key for key in keys if key in self.calibrations), None)
+
+    def _calibration(self, parts: list[str], sex: int) -> Calibration:
+        if key := self._calibrated_key(parts, sex):
+            return self.calibrations[key]
         # Kinds too seldom seen together are held to the strictest of their own bars that can be met.
         own = [self.calibrations[name] for name in parts]
         bars = [calibration.confident_from for calibration in own]
@@ -102,10 +119,14 @@ def _sex_odds(sexes: Integers, plan: Plan) -> Probabilities:
     return np.vstack([odds / odds.sum(axis=0), np.ones(len(plan.classes))])
 
 
-def _calibrated(parts: Sequence[str], opinion: Probabilities, truth: Integers) -> Calibration:
+def _calibrated(parts: Sequence[str], opinion: Probabilities, truth: Integers, members: int) -> Calibration:
     # DNA short of the cohort's own would too seldom be right 95% of the time to be of use.
     is_rich = parts[-1] in levels.KINDS or PROFILES[2] in parts[0]
-    calibration = Calibration.fit(opinion, truth, PRECISION if is_rich else _PRECISION_FROM_LITTLE)
+    # These answers are single members'. Their committee errs less, above all on noisy copy number.
+    cooling = 1 - (_NOISY_GAIN if PROFILES[1] in parts[0] and not is_rich else _GAIN) * (1 - 1 / members)
+    calibration = Calibration.fit(
+        opinion, truth, PRECISION if is_rich else _PRECISION_FROM_LITTLE, cooling=cooling
+    )
     if len(truth) < FEWEST_SAMPLES:
         return calibration
     # Precision is measured on known types. Tumours of other types gather among the least sure calls.

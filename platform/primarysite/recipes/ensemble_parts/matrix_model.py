@@ -14,6 +14,7 @@ from primarysite.features.levels import blocks, on_log_scale, values_of
 from primarysite.learning.calibration import Probabilities, among, best_temperature
 from primarysite.learning.committee import Committee, Lesson, Schedule
 from primarysite.measurements import NORMAL_LABEL, Kind
+from primarysite.recipes.ensemble_parts.malignancy import Malignancy, marker_signs
 from primarysite.recipes.ensemble_parts.plan import HeldOut, Plan
 
 _NARROW, _MOST_FEATURES = 1000, 3000
@@ -69,9 +70,16 @@ class MatrixModel:
     """Each type's mean input."""
     least_likeness: Floats
     """Nearly all of a type's own samples were more like its centre than this."""
+    malignancy: Malignancy | None = None
+    """For a model that has no normal tissue among its types."""
 
     def opinion(self, inputs: Floats) -> Probabilities:
         return among(self.committee.logits(inputs) / self.temperature, self.known)
+
+    def looks_normal(self, inputs: Floats, called: Integers) -> Mask:
+        return (
+            self.malignancy.looks_normal(inputs, called) if self.malignancy else np.zeros(len(called), bool)
+        )
 
     def is_unusual(self, inputs: Floats, called: Integers) -> Mask:
         far = np.square(inputs).mean(axis=1) > _FAR
@@ -91,6 +99,8 @@ def telling_features(table: pa.Table, kind: Kind, labels: Integers) -> list[str]
         seen[:, place] += member @ np.isfinite(values)
     usable = np.flatnonzero((seen.sum(axis=0) >= _MEASURED_IN * len(labels)) & (seen > 0).all(axis=0))
     variance = (sums[:, usable] / seen[:, usable]).var(axis=0)
+    if kind != Kind.METHYLATION:
+        variance[marker_signs(names.take(usable).to_pylist()) != 0] = np.inf
     return list(
         names.take(np.sort(usable[np.argsort(-variance, kind="stable")[:_MOST_FEATURES]])).to_pylist()
     )
@@ -131,7 +141,8 @@ def fit_matrix(
     )
     committee = Committee.fit(lesson, schedule, rng, progress)
     inputs, rows = scaling.inputs(values), plan.held_out
-    model = MatrixModel(scaling, committee, 1.0, *_centres(inputs, plan))
+    malignancy = Malignancy.learn(names, inputs, plan.labels, len(plan.classes)) if is_tumour.all() else None
+    model = MatrixModel(scaling, committee, 1.0, *_centres(inputs, plan), malignancy)
     logits = committee.held_out_logits(inputs[rows], plan.folds[rows])
     temperature = best_temperature(among(logits, model.known), plan.labels[rows])
     return replace(model, temperature=temperature), HeldOut(rows, among(logits / temperature, model.known))

@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from types import UnionType
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -33,7 +33,7 @@ def to_files(model: object) -> dict[str, bytes]:
 def from_files(kind: type[Model], files: Mapping[str, bytes]) -> Model:
     def rebuilt(hint: Any, value: Any) -> Any:
         origin, inner = get_origin(hint), get_args(hint)
-        if origin is UnionType:
+        if origin in (UnionType, Union):
             return None if value is None else rebuilt(inner[0], value)
         if origin is list:
             return (
@@ -46,7 +46,9 @@ def from_files(kind: type[Model], files: Mapping[str, bytes]) -> Model:
         if origin is not None:
             return np.lib.format.read_array(io.BytesIO(files[value]), allow_pickle=False)
         if isinstance(hint, type) and is_dataclass(hint):
-            return hint(**{name: rebuilt(own, value[name]) for name, own in get_type_hints(hint).items()})
+            # A field that a bundle lacks takes its default, if it has one.
+            hints = get_type_hints(hint)
+            return hint(**{name: rebuilt(own, value[name]) for name, own in hints.items() if name in value})
         return hint(value)
 
     model: Model = rebuilt(kind, json.loads(files[_STATE]))
