@@ -3,6 +3,7 @@
 from primarysite.store.tables import (
     access,
     audit,
+    automation,
     blobs,
     cohorts,
     data,
@@ -20,6 +21,7 @@ __all__ = [
     "Base",
     "access",
     "audit",
+    "automation",
     "blobs",
     "cohorts",
     "data",
