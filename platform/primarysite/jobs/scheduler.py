@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 
 from primarysite.errors import PrimarysiteError
-from primarysite.jobs import presence, sweep
+from primarysite.jobs import presence, schedule, sweep
 from primarysite.settings import Settings
 
 _TIDY_SECONDS = 300
@@ -18,6 +18,7 @@ def run_forever(settings: Settings) -> None:
     """Each duty has a thread, so that a slow one delays no other. A second scheduler does no harm."""
     duties: list[tuple[Callable[[Settings], object], float]] = [
         (sweep.tidy, _TIDY_SECONDS),
+        (schedule.tick, min(presence.EVERY_SECONDS, settings.lease_seconds / 4)),
     ]
     for duty, seconds in duties:
         threading.Thread(target=_repeat, args=(duty, settings, seconds), daemon=True).start()

@@ -10,7 +10,7 @@ from primarysite.store.tables.base import Base, Created, Id, Json, one_of
 
 LIVE_STATES = ("queued", "running")
 STOPPED_STATES = ("failed", "cancelled")
-LOADING_KINDS = ("ingest", "sync")
+LOADING_KINDS = ("ingest", "sync", "revise")
 """The jobs that store assays and publish releases."""
 
 
