@@ -1,13 +1,16 @@
 """Simulated tumours, for the demo and for tests. They support no claim of accuracy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from primarysite.genome.builds import AUTOSOMES, chromosomes
+from primarysite.genome.genes import packaged_genes
+from primarysite.measurements import Kind
 
 BUILD = "hg19"
 
@@ -27,6 +30,8 @@ TYPES = {
     "SIM-KIDNEY": _Type(35, ("5q",), ("3p", "14q"), ("TP53", "17", 7578406, "C", "T", "p.R175H")),
     "SIM-SKIN": _Type(150, ("6p", "1q"), ("9p", "6q"), ("BRAF", "7", 140453136, "A", "T", "p.V600E")),
 }
+PROFILE_KINDS = (Kind.METHYLATION, Kind.MRNA, Kind.LNCRNA, Kind.MIRNA)
+_UNITS = {Kind.METHYLATION: "betas", Kind.GENE_COPY_NUMBER: "gistic"}
 _MAF = [
     "Tumor_Sample_Barcode",
     "Hugo_Symbol",
@@ -56,6 +61,61 @@ def write_cohort(folder: Path, per_type: int = 60, seed: int = 0, prefix: str = 
     folder.mkdir(parents=True, exist_ok=True)
     for name, table in tables.items():
         table.to_csv(folder / name, sep="\t", index=False)
+
+
+def write_profiles(
+    folder: Path,
+    kinds: Sequence[Kind] = PROFILE_KINDS,
+    per_type: int = 30,
+    normals_per_type: int = 0,
+    features: int = 300,
+    seed: int = 0,
+    prefix: str = "SIM",
+) -> None:
+    """A matrix of each kind and a sample sheet. The first patients of each type give a normal sample too."""
+    rng = np.random.default_rng(seed)
+    tumours = pd.DataFrame({"cancer_type": list(TYPES) * per_type, "sample_type": "primary"})
+    tumours["sample_id"] = tumours["patient_id"] = [f"{prefix}-{n + 1:04}" for n in range(len(tumours))]
+    normals = tumours.head(normals_per_type * len(TYPES))
+    sheet = pd.concat([tumours, normals.assign(sample_id=normals["sample_id"] + "-N", sample_type="normal")])
+    codes = np.arange(len(sheet)) % len(TYPES)
+    folder.mkdir(parents=True, exist_ok=True)
+    sheet.to_csv(folder / "samples.tsv", sep="\t", index=False)
+    for kind in kinds:
+        shifts = (
+            planted_markers(len(TYPES), features)[codes] * (sheet[["sample_type"]] == "primary").to_numpy()
+        )
+        table = pd.DataFrame(profiles(kind, shifts, rng).T, feature_names(kind, features), sheet["sample_id"])
+        name = f"{kind}.{_UNITS.get(kind, 'counts')}.tsv"
+        table.to_csv(folder / name, sep="\t", index_label="id", float_format="%.8g")
+
+
+def planted_markers(types: int, features: int, each: int = 10) -> NDArray[np.int8]:
+    """Types by features, 1 where raised. A type has `each` markers, and shares as many with a sibling."""
+    block, own = np.arange(features) // each, np.arange(types)[:, None]
+    return np.asarray((block == own) | (block == types + own // 2), dtype=np.int8)
+
+
+def profiles(kind: Kind, shifts: NDArray[np.int8], rng: np.random.Generator) -> NDArray[np.float64]:
+    """Betas, GISTIC calls or counts, a sample for each row of `shifts`. A feature's usual level is fixed."""
+    usual = np.random.default_rng(0).normal(size=shifts.shape[1])
+    levels = 2 * shifts + rng.normal(0, 0.7, shifts.shape)
+    if kind == Kind.METHYLATION:
+        return np.round(1 / (1 + np.exp(1 - usual / 2 - levels)), 4)
+    if kind == Kind.GENE_COPY_NUMBER:
+        return np.clip(np.round(levels * 0.7), -2, 2) + 0
+    depth = rng.uniform(100, 400, (len(shifts), 1))
+    return np.asarray(rng.poisson(depth * 2 ** (usual + levels)), dtype=np.float64)
+
+
+def feature_names(kind: Kind, number: int) -> list[str]:
+    if kind == Kind.METHYLATION:
+        return [f"cg9{n:07}" for n in range(number)]
+    if kind == Kind.MIRNA:
+        return [f"hsa-mir-{90_000 + n}" for n in range(number)]
+    genes = packaged_genes()
+    names = sorted(genes.lncrnas) if kind == Kind.LNCRNA else genes.coding_positions(BUILD)["symbol"].tolist()
+    return names[:: len(names) // number][:number]
 
 
 def _calls(kind: _Type, rng: np.random.Generator) -> Iterator[tuple[Any, ...]]:

@@ -9,7 +9,7 @@ from sklearn import config_context
 from sklearn.tree import DecisionTreeClassifier
 
 from primarysite.learning.columns import Matrix, Positions, checked, class_codes
-from primarysite.learning.moments import Doubles, Moments
+from primarysite.learning.moments import Doubles
 from primarysite.learning.screens import Screen
 from primarysite.parallel import ordered_map
 
@@ -44,8 +44,7 @@ class Boruta(Screen):
     def fit(self, X: Any, y: Any) -> Self:
         view = checked(self, X, reset=True)
         codes, rng = class_codes(view, y)[1], np.random.default_rng(self.random_state)
-        X = np.asarray(view, dtype=np.float32)
-        np.copyto(X, Moments.of(view, np.zeros_like(codes)).mean, where=np.isnan(X))
+        X = view.filled().astype(np.float32, copy=False)
         hits = np.zeros(X.shape[1], dtype=np.int64)
         confirmed, rejected = np.zeros((2, X.shape[1]), dtype=np.bool_)
         for done in range(1, self.rounds + 1):

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import column_or_1d, validate_data
+from sklearn.utils.validation import assert_all_finite, column_or_1d, validate_data
 
 Matrix = NDArray[np.floating]
 Positions = NDArray[np.int64]
@@ -51,6 +51,14 @@ class View:
     def select(self, columns: Positions) -> Self:
         return replace(self, places=self.places[columns], names=None)
 
+    def filled(self) -> Matrix:
+        """A copy in which a missing value is its feature's mean."""
+        values = np.asarray(self)
+        if (missing := np.isnan(values)).any():
+            means = np.nansum(values, axis=0) / np.maximum(len(values) - missing.sum(axis=0), 1)
+            np.copyto(values, means, where=missing)
+        return values
+
     def blocks(self) -> Iterator[tuple[slice, Matrix]]:
         """Runs of columns, and copies of their values."""
         step = max(1, _VALUES_PER_BLOCK // len(self))
@@ -84,6 +92,7 @@ def class_codes(X: View, y: Any) -> tuple[NDArray[Any], Positions]:
     if y is None:
         raise ValueError("This step requires y to be passed, but the target y is None.")
     y = column_or_1d(y, warn=True)
+    assert_all_finite(y, input_name="y")
     check_classification_targets(y)
     if len(y) != X.shape[0]:
         raise ValueError(f"There are {X.shape[0]} samples and {len(y)} labels.")

@@ -43,8 +43,7 @@ class SubtypeGroups(BaseEstimator):
         whole = Moments.of(X, np.zeros_like(codes))[0]
         number = max(self.fewest_variable, math.ceil(self.variable_share * X.shape[1]))
         variable = np.flatnonzero(best(whole.squares / np.maximum(whole.count - 1, 1), number))
-        values = np.asarray(X.select(variable))
-        values = np.where(np.isnan(values), whole.mean[variable], values)
+        values = X.select(variable).filled()
 
         subtypes, subtype = self._subtypes(codes, histology)
         means = Moments.of(View.of(values)[subtype >= 0], subtype[subtype >= 0]).mean

@@ -9,52 +9,47 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from primarysite.learning.boruta import Boruta
 from primarysite.learning.columns import Matrix, Positions, View, checked, class_codes
+from primarysite.learning.forest import VotingForest
 from primarysite.learning.groups import SubtypeGroups
 from primarysite.learning.moments import Doubles, Moments
 from primarysite.learning.screens import Mask, TukeyScreen
-from primarysite.parallel import THREADS
 
 # The mean of fewer is little else than their values.
 _FEWEST_TO_HIDE = 5
 
 
 class TwoTiers(ClassifierMixin, BaseEstimator):
-    """Each node screens its own markers, thins them with Boruta, and grows a forest on them.
+    """Each node screens its own markers, thins them with `boruta` if given, and grows a forest on them.
 
     Node 0 tells the groups apart, and node `1 + g` the types of group `g`. For each node, `markers_` are
-    positions among the features in `support_`. With one group the model is flat. `boruta=False` skips it.
+    positions among the features in `support_`. With one group the model is flat.
     """
 
     def __init__(
         self,
         grouping: SubtypeGroups | None = None,
         screen: TukeyScreen | None = None,
-        boruta: Boruta | bool = True,
-        trees: int = 200,
-        class_weight: str | None = None,
-        random_state: int = 0,
+        boruta: Boruta | None = None,
+        forest: VotingForest | None = None,
     ) -> None:
         self.grouping = grouping
         self.screen = screen
         self.boruta = boruta
-        self.trees = trees
-        self.class_weight = class_weight
-        self.random_state = random_state
+        self.forest = forest
 
     def fit(
         self, X: Any, y: Any, histology: Any = None, on_round: Callable[[float], None] | None = None
     ) -> Self:
-        X = checked(self, X, reset=True)
+        X = replace(checked(self, X, reset=True), names=None)
         self.classes_, codes = class_codes(X, y)
         self.grouping_ = clone(self.grouping or SubtypeGroups())
         # A model keeps nothing about each sample.
-        group = vars(self.grouping_.fit(replace(X, names=None), codes, histology)).pop("labels_")
+        group = vars(self.grouping_.fit(X, codes, histology)).pop("labels_")
         nodes = [(X, group), *((X[group == own], codes[group == own]) for own in range(group.max() + 1))]
         self.forests_, self.screened_, self.differences_, found = [], [], [], []
         for values, labels in nodes:
@@ -64,9 +59,10 @@ class TwoTiers(ClassifierMixin, BaseEstimator):
         used = np.unique(np.concatenate(found))
         self.support_ = np.isin(np.arange(X.shape[1]), used)
         self.markers_ = [np.searchsorted(used, own) for own in found]
-        moments = Moments.of(X.select(used), codes)
+        leaf = np.unique(group * len(self.classes_) + codes, return_inverse=True)[1]
+        moments = Moments.of(X.select(used), leaf)
         self.means_ = np.where(moments.count > 0, moments.mean, moments.overall().mean).astype(np.float32)
-        self.holds_sample_values_ = bool(np.bincount(codes).min() < _FEWEST_TO_HIDE)
+        self.holds_sample_values_ = bool(np.bincount(leaf).min() < _FEWEST_TO_HIDE)
         return self
 
     def _add_node(self, X: View, labels: Positions) -> Positions:
@@ -75,18 +71,12 @@ class TwoTiers(ClassifierMixin, BaseEstimator):
         if len(np.unique(labels)) > 1:
             screen = clone(self.screen or TukeyScreen()).fit(X, labels)
             markers, differences = screen.get_support(indices=True), screen.difference_
-            forest = RandomForestClassifier(
-                self.trees, class_weight=self.class_weight, random_state=self.random_state, n_jobs=THREADS
-            )
+            forest = clone(self.forest or VotingForest())
         self.screened_.append(len(markers))
         self.differences_.append(differences)
         if len(markers) and self.boruta:
-            boruta = Boruta(random_state=self.random_state) if self.boruta is True else clone(self.boruta)
-            markers = markers[boruta.fit(X.select(markers), labels).support_]
-        forest.fit(np.asarray(X.select(markers)), labels)
-        # Threads would add up the votes in any order, and change the last digit.
-        forest.n_jobs = None
-        self.forests_.append(forest)
+            markers = markers[clone(self.boruta).fit(X.select(markers), labels).support_]
+        self.forests_.append(forest.fit(X.select(markers).filled(), labels))
         return markers
 
     @property
@@ -119,7 +109,7 @@ class TwoTiers(ClassifierMixin, BaseEstimator):
         return of_groups, within
 
     def _filled(self, values: Matrix) -> Matrix:
-        """A marker that a sample lacks takes the mean of the type that it is nearest to in the others."""
+        """A marker that a sample lacks takes the mean of the type, within a group, that it is nearest to."""
         for row in np.flatnonzero(np.isnan(values).any(axis=1)):
             lacking = np.isnan(values[row])
             nearest = np.square(self.means_[:, ~lacking] - values[row, ~lacking]).sum(axis=1).argmin()

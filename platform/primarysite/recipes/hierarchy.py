@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 
 from primarysite.features.values import Profiles
 from primarysite.learning.boruta import Boruta
+from primarysite.learning.forest import VotingForest
 from primarysite.learning.groups import SubtypeGroups
 from primarysite.learning.screens import ProbeFilter, TukeyScreen
 from primarysite.learning.tiers import TwoTiers
@@ -47,7 +48,7 @@ class Settings(profiles.ProfileSettings):
     boruta_rounds: int = Field(default=12, ge=0, le=1000)
     boruta_samples: int = Field(default=500, ge=20)
     trees: int = Field(default=200, ge=1, le=5000)
-    class_weight: Literal["none", "balanced"] = "none"
+    balanced: bool = False
 
 
 def estimator(settings: Settings) -> Pipeline:
@@ -66,10 +67,8 @@ def estimator(settings: Settings) -> Pipeline:
                 [difference * share for share in _RELAXATIONS],
                 settings.fewest_markers,
             ),
-            boruta if settings.boruta_rounds else False,
-            settings.trees,
-            None if settings.class_weight == "none" else settings.class_weight,
-            settings.seed,
+            boruta if settings.boruta_rounds else None,
+            VotingForest(settings.trees, "balanced" if settings.balanced else None, settings.seed),
         ),
     )
 

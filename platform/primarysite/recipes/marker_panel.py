@@ -1,6 +1,6 @@
 """A small panel of tissue-specific markers, ranked by MFMD, under any of eight classifiers."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,8 @@ from primarysite.recipes.paper import Method, Part, Study
 KINDS, features, lacks = profiles.KINDS, profiles.features, profiles.lacks
 FEATURES_VERSION = 1
 CACHED = False
-COMPARATORS = ("linear-svm", "lasso", "forest", "knn", "tree", "mlp", "naive-bayes", "lda")
+Classifier = Literal["linear-svm", "lasso", "forest", "knn", "tree", "mlp", "naive-bayes", "lda"]
+COMPARATORS = get_args(Classifier)[1:]
 GRID = {"markers": [50, 100, 200, 500, 1000, 2000]}
 TUNED_BY = "accuracy"
 
@@ -31,7 +32,7 @@ _PROMOTER = ("TSS1500", "TSS200")
 
 
 class Settings(profiles.ProfileSettings):
-    classifier: Literal["linear-svm", "lasso", "forest", "knn", "tree", "mlp", "naive-bayes", "lda"] = "lda"
+    classifier: Classifier = "linear-svm"
     test_fraction: float = Field(default=0.2, ge=0, le=0.9)
     most_missing: float = Field(default=0.3, ge=0, lt=1)
     neighbours: int = Field(default=5, ge=1, le=100)
