@@ -12,5 +12,9 @@ COHORTS = {
 }
 
 RUNS = {
-    "marker-panel.mirna": "compare marker-panel ensemble --cohort mirna --set kind=mirna",
+    "hierarchy.mirna": "compare hierarchy hierarchy:classifier=flat,calibration_fraction=0 marker-panel ensemble --cohort mirna --set kind=mirna",
+    "hierarchy.betas": "compare hierarchy hierarchy:classifier=flat marker-panel ensemble --cohort betas",
+    "marker-panel.classifiers": "compare marker-panel --comparators --cohort mirna --set kind=mirna,calibration_fraction=0",
+    "marker-panel.kinds": "compare marker-panel:kind=mrna marker-panel:kind=mirna --cohort both-rnas",
+    "marker-panel.mrna": "compare marker-panel hierarchy ensemble --cohort both-rnas --set kind=mrna",
 }

@@ -18,6 +18,8 @@ class FanOut:
     cohort: str
     dataset_ids: Sequence[int]
     inputs: list[str] | None = None
+    model: str | None = None
+    """That gains a version. No fold sees the patients that it keeps for its challenges."""
 
     def train(self, entrant: Entrant, resampling: Resampling | None) -> int:
         seed = entrant.settings["seed"]
@@ -25,10 +27,9 @@ class FanOut:
         check_fits(len(outer) + (len(outer) + 1) * len(entrant.points) * INNER_FOLDS)
         is_cached = getattr(recipe_named(entrant.recipe), "CACHED", True)
         first = [self._job("featurize", entrant, {}, [])] if is_cached else []
-        own_split = {"seed": seed, "hold_out": entrant.settings["test_fraction"]}
-        parts = [*first, *self._search(entrant, own_split, first)]
+        parts = [*first, *self._search(entrant, None, first)]
         parts += [self._fold([entrant], split, first) for split in outer]
-        return self._job("train", entrant, {"name": entrant.name}, parts)
+        return self._job("train", entrant, {}, parts)
 
     def compare(self, entrants: Sequence[Entrant], resampling: Resampling, seed: int) -> int:
         outer = resampling.splits(seed)
@@ -51,7 +52,8 @@ class FanOut:
         own = {"entrants": {entrant.name: entrant.settings for entrant in group}, "path": [split]}
         return self._job("fold", group[0], own, [*first, *self._search(group[0], split, first)])
 
-    def _search(self, entrant: Entrant, outer: Json, first: Sequence[int]) -> list[int]:
+    def _search(self, entrant: Entrant, outer: Json | None, first: Sequence[int]) -> list[int]:
+        """With no outer split, within the version's own training part."""
         # Calibration costs a second fit, and changes no call.
         is_by_calls = getattr(recipe_named(entrant.recipe), "TUNED_BY", None) != "log_loss"
         quick = (
@@ -65,11 +67,10 @@ class FanOut:
                 first,
             )
             for point in entrant.points
-            for inner in Resampling(INNER_FOLDS).splits(outer["seed"])
+            for inner in Resampling(INNER_FOLDS).splits((outer or entrant.settings)["seed"])
         ]
 
     def _job(self, kind: str, entrant: Entrant, own: Json, parts: Sequence[int]) -> int:
-        shared = {"recipe": entrant.recipe, "cohort": self.cohort, "settings": entrant.settings}
-        return jobs.create(
-            self.connection, kind, shared | {"inputs": self.inputs} | own, self.dataset_ids, parts
-        )
+        shared: Json = {"recipe": entrant.recipe, "cohort": self.cohort, "settings": entrant.settings}
+        shared |= {"inputs": self.inputs, "name": self.model}
+        return jobs.create(self.connection, kind, shared | own, self.dataset_ids, parts)

@@ -127,7 +127,9 @@ class Client:
         """With `resampling`, the version also gets scores under the split `cv`."""
         entrant = Entrant.of(names.check_name(name, "model"), recipe, values, search or Search())
         with transaction(self.engine) as connection:
-            job_id = FanOut(connection, *_pinned_cohort(connection, cohort)).train(entrant, resampling)
+            job_id = FanOut(connection, *_pinned_cohort(connection, cohort), model=name).train(
+                entrant, resampling
+            )
         return self._send(job_id)
 
     def compare(self, lineup: Lineup, cohort: str, resampling: Resampling, seed: int = 0) -> int:

@@ -5,7 +5,7 @@ from sqlalchemy import Connection
 
 from primarysite.jobs.context import Context, Publish
 from primarysite.jobs.featurize import cohort_of
-from primarysite.jobs.fold import folds_in, searched
+from primarysite.jobs.fold import folds_in, lasting_hold_out, searched
 from primarysite.models.analyses import as_table
 from primarysite.models.crossval import pooled_scores
 from primarysite.models.train import train
@@ -24,7 +24,8 @@ def run(job: Context) -> Publish:
     chosen, search = searched(recipe, parts)
     settings = recipe_named(recipe).Settings.parse(job.parameters["settings"] | chosen)
     cohort, _ = cohort_of(job)
-    trained = train(name, recipe, settings, cohort.samples, cohort.features, job.progress)
+    held = lasting_hold_out(job, cohort)
+    trained = train(name, recipe, settings, cohort.samples, cohort.features, job.progress, held)
     manifest = trained.bundle.manifest
     if folds:
         manifest.scores["cv"] = pooled_scores(folds[name])
