@@ -12,6 +12,7 @@ from sqlalchemy import Connection, Engine
 from primarysite.store import tokens
 from primarysite.store.database import engine_as, transaction
 from primarysite.store.tokens import Identity
+from primarysite_api import oidc
 
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
@@ -39,6 +40,8 @@ class Caller:
 def identify(request: Request, secret: str | None) -> Identity | None:
     if not secret:
         return None
+    if not secret.startswith(tokens.PREFIX):
+        return oidc.identify(request.app.state.settings, secret)
     with transaction(request.app.state.engine) as connection:
         return tokens.identify(connection, secret)
 
@@ -47,6 +50,7 @@ def _caller(request: Request, secret: str | None, role: str) -> Caller:
     identity = identify(request, secret)
     if identity is None:
         raise NotSignedInError
+    request.state.actor = identity.actor
     if not identity.may(role):
         raise HTTPException(403, f"This needs the role {role}, and the token has {identity.role}.")
     engine = engine_as(

@@ -12,7 +12,7 @@ from limits.strategies import MovingWindowRateLimiter
 from primarysite.errors import NotFoundError, PrimarysiteError
 from primarysite.settings import Settings, load_settings
 from primarysite.store.database import SchemaError, UnreachableError, engine_for
-from primarysite_api import classify, jobs, monitoring, routes
+from primarysite_api import audit, classify, jobs, monitoring, oidc, routes
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
@@ -25,11 +25,13 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         redoc_url=None,
     )
     app.state.settings = settings = settings or load_settings()
+    oidc.check_settings(settings)
     app.state.engine = engine_for(settings.database())
     app.state.limiter = MovingWindowRateLimiter(MemoryStorage())
     app.include_router(monitoring.router)
     app.include_router(routes.router)
     app.include_router(jobs.router)
+    app.include_router(audit.router)
     app.include_router(classify.router)
     app.add_exception_handler(PrimarysiteError, _refuse)
     app.add_exception_handler(RequestValidationError, _refuse_request)

@@ -1,15 +1,24 @@
+import hashlib
+
+import httpx
+import psycopg
 import pytest
 from sqlalchemy import text
 
+from primarysite.errors import NotFoundError
+from primarysite.models.bundle import Bundle
 from primarysite.simulate import write_cohort
+from primarysite.store import blobs, cohorts, jobs, models, names
+from primarysite.store.database import engine_as, transaction
+from primarysite.store.tables.blobs import bundles
+from primarysite.store.tables.cohorts import Cohort
+from primarysite.store.tables.data import Dataset
 from support import command, refusal, run, sql, tsv
 
 
 @pytest.fixture(scope="module")
 def hidden(trained, platform, tmp_path_factory):
     """A restricted dataset with something in every view."""
-    from primarysite.store.database import engine_for
-
     folder = tmp_path_factory.mktemp("hidden")
     write_cohort(folder, per_type=2, seed=5, prefix="SECRET")
     (folder / "b.tsv").write_text(tsv("id SECRET-0001", "cg01 0.5", "cg02 0.123"))
@@ -17,8 +26,7 @@ def hidden(trained, platform, tmp_path_factory):
     run("cohort", "create", "hidden", "--dataset", "hidden")
     run("predict", "sim", "--dataset", "hidden")
     run("evaluate", "sim", "--cohort", "hidden")
-    with engine_for(platform.database()).begin() as connection:
-        connection.execute(text("UPDATE store.dataset SET restricted = true WHERE name = 'hidden'"))
+    run("dataset", "restrict", "hidden")
 
 
 def test_a_restricted_dataset_is_in_no_view(hidden, engine):
@@ -55,16 +63,63 @@ def test_hidden_values_do_not_leak_through_errors_or_settings(hidden, query):
     assert sql(query) == []
 
 
-def test_a_grant_shows_it(hidden, engine):
-    ((login,),) = sql("SELECT session_user::text")
-    grant = "INSERT INTO store.dataset_grant SELECT id, :login FROM store.dataset WHERE name = 'hidden'"
-    with engine.begin() as connection:
-        connection.execute(text(grant), {"login": login})
-    try:
-        assert sql("SELECT count(*) FROM sample WHERE dataset = 'hidden'") == [(8,)]
-    finally:
-        with engine.begin() as connection:
-            connection.execute(text("DELETE FROM store.dataset_grant"))
+def get(token, route, **query):
+    url = f"{run('status')['api_url']}/v1/{route}"
+    return httpx.get(url, params=query, headers={"Authorization": f"Bearer {token}"}, trust_env=False)
+
+
+def test_a_grant_shows_it_to_that_reader_alone(hidden, name):
+    token = run("token", "create", name, "--role", "admin")["token"]
+    url = run("analyst", "add", name)["url"]
+
+    def seen():
+        query = "SELECT count(*) FROM sample WHERE dataset = 'hidden'"
+        with psycopg.connect(url) as analyst:
+            by_analyst = analyst.execute(query).fetchone()[0]
+        by_token = len(get(token, "samples", dataset="hidden").json()["items"])
+        return {f"analyst:{name}": by_analyst, f"token:{name}": by_token, "console": sql(query)[0][0]}
+
+    nothing = seen()
+    assert set(nothing.values()) == {0}
+    assert "Write which" in refusal("dataset", "grant", "hidden", name)
+    for who in nothing:
+        assert run("dataset", "grant", "hidden", who)["granted_to"] == [who]
+        assert seen() == nothing | {who: 8}
+        run("dataset", "revoke", "hidden", who)
+    run("dataset", "unrestrict", "hidden")
+    assert set(seen().values()) == {8}
+    run("dataset", "restrict", "hidden")
+
+
+def test_a_later_token_of_the_same_name_inherits_no_grant(hidden, name):
+    run("token", "create", name)
+    run("dataset", "grant", "hidden", name)
+    run("token", "revoke", name)
+    assert get(run("token", "create", name)["token"], "samples", dataset="hidden").json()["items"] == []
+
+
+def test_a_submitter_can_neither_name_nor_queue_what_is_hidden(hidden, engine):
+    stranger = engine_as(engine, "token:stranger", "token:0")
+    for table in (Dataset, Cohort):
+        with pytest.raises(NotFoundError) as refused, transaction(stranger) as connection:
+            names.id_of(connection, table, "hidden")
+        assert "hidden" not in str(refused.value).partition("There are")[2]
+    with transaction(engine) as connection:
+        dataset_id = names.id_of(connection, Dataset, "hidden")
+    with pytest.raises(NotFoundError), transaction(stranger) as connection:
+        jobs.create(connection, "predict", {}, [dataset_id])
+
+
+@pytest.mark.parametrize("holds_values", [True, False])
+def test_a_bundle_that_holds_values_inherits_the_restriction(hidden, engine, bundle, name, holds_values):
+    manifest = Bundle.read(bundle).manifest.model_copy(update={"holds_sample_values": holds_values})
+    with transaction(engine) as connection:
+        snapshot = cohorts.snapshot_named(connection, "hidden")
+        models.add_version(connection, name, manifest, name.encode(), snapshot.id, {})
+    assert sql(f"SELECT count(*) FROM model_version WHERE model = '{name}'") == [(int(not holds_values),)]
+    with transaction(engine_as(engine, "token:stranger", "token:0", reads_only=True)) as connection:
+        stored = blobs.read(connection, bundles, hashlib.sha256(name.encode()).hexdigest())
+    assert (stored is None) == holds_values
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,14 @@
+import re
+
 import pytest
 from alembic import command
-from sqlalchemy import create_engine, text
+from alembic.script import ScriptDirectory
+from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
 
 from primarysite.errors import PrimarysiteError
+from primarysite.store import purge
+from primarysite.store.database import SCHEMA_VERSION
 from primarysite.store.migrate import alembic_config, migrate
 from primarysite.store.tables import Base
 
@@ -44,15 +49,6 @@ CONTRACT = {
 }
 
 
-@pytest.fixture
-def empty_database(engine, name):
-    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-        connection.execute(text(f"CREATE DATABASE {name}"))
-    other = create_engine(engine.url.set(database=name))
-    yield other
-    other.dispose()
-
-
 def test_models_and_migrations_agree(engine, empty_database):
     """Alembic's own comparison ignores checks, so the catalogues are compared too."""
     with empty_database.begin() as connection:
@@ -85,12 +81,27 @@ def test_tables_and_views_are_commented_and_no_login_owns_a_view(engine):
 def test_every_table_with_a_dataset_has_row_level_security(engine):
     with engine.connect() as connection:
         secured = set(connection.scalars(text("SELECT relname FROM pg_class WHERE relrowsecurity")))
-    own = {
-        table.name
-        for table in Base.metadata.tables.values()
-        if {"dataset_id", "dataset_ids"} & set(table.c.keys())
-    }
-    assert own - secured == {"dataset_grant"}
+    telling = re.compile("dataset|sample|patient|assay_id|snapshot_id|prediction_id")
+    own = {table.name for table in Base.metadata.tables.values() if any(map(telling.search, table.c.keys()))}
+    # Views cannot read the first, and reach the second only through an assay.
+    assert own - secured == {"dataset_grant", "tile"}
+
+
+def test_erase_reaches_every_table_that_names_a_sample_or_patient():
+    def is_reached(table):
+        parents = (key.referred_table for key in table.foreign_key_constraints)
+        return bool(purge.rows_of(table, [], [], ["key"])) or any(
+            is_reached(own) for own in parents if own is not table
+        )
+
+    telling = re.compile("(sample|patient|assay|prediction)_(id|key)s?$")
+    own = [table for table in Base.metadata.tables.values() if any(map(telling.search, table.c.keys()))]
+    assert len(own) >= 12
+    assert [table.name for table in own if not is_reached(table)] == []
+
+
+def test_the_code_expects_the_last_migration():
+    assert ScriptDirectory.from_config(alembic_config()).get_heads() == [SCHEMA_VERSION]
 
 
 @pytest.mark.parametrize(
@@ -99,6 +110,9 @@ def test_every_table_with_a_dataset_has_row_level_security(engine):
         "UPDATE store.prediction SET reason = 'x'",
         "UPDATE store.assay SET size = 0",
         "DELETE FROM store.promotion",
+        "UPDATE store.audit SET actor = 'x'",
+        "DELETE FROM store.audit",
+        "TRUNCATE store.audit",
     ],
 )
 def test_history_cannot_be_rewritten(engine, statement):

@@ -15,7 +15,7 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_cata
 DECLARE
     hidden integer[] := store.hidden_snapshots();
 BEGIN
-    RETURN ARRAY(SELECT id FROM store.model_version WHERE snapshot_id = ANY (hidden));
+    RETURN ARRAY(SELECT id FROM store.model_version WHERE snapshot_id = ANY (hidden) AND holds_sample_values);
 END $$;
 
 -- One that is being made has no snapshot or version yet.

@@ -1,5 +1,117 @@
 """Backup, restore and upgrade."""
 
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
 
+from primarysite.cli import common, output
+from primarysite.cli.erase import erase
+from primarysite.cli.output import AsJson
+from primarysite.wording import count
+
 commands = typer.Typer()
+commands.command()(erase)
+
+
+def _check_new(file: Path, hint: str, force: bool = False) -> None:
+    if not file.parent.is_dir():
+        raise typer.BadParameter(f"There is no folder {file.parent}.", param_hint=hint)
+    if file.exists() and not file.is_file():
+        raise typer.BadParameter(
+            f"{file} is not a file. Name one, such as primarysite.backup.", param_hint=hint
+        )
+    if file.exists() and file.stat().st_size and not force:
+        raise typer.BadParameter(f"{file} exists. Choose another name.", param_hint=hint)
+
+
+@commands.command()
+def backup(
+    file: Path,
+    force: Annotated[bool, typer.Option("--force", help="Overwrite FILE.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write all that is stored to one file, while jobs go on."""
+    from primarysite.settings import load_settings
+    from primarysite.store.backups import back_up
+    from primarysite.store.database import engine_for
+
+    _check_new(file, "FILE", force)
+    with common.progress_bar() as progress:
+        result = back_up(engine_for(load_settings().database()), file, progress)
+    said = f"Wrote {count(result['rows'], 'row')} to {file} ({result['bytes'] / 1e6:,.1f} MB)."
+    output.show(result, as_json, lambda _: output.say(said))
+
+
+@commands.command()
+def restore(
+    file: Path,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Discard all that this installation holds.")
+    ] = False,
+    erasures: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE", help="A list of erasures, or a later backup, whose patients to leave out."
+        ),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Fill an empty installation from a backup of this or any earlier release."""
+    from primarysite.jobs.erase import home_list
+    from primarysite.local import stack
+    from primarysite.settings import load_settings
+    from primarysite.store.backup_file import opened, read_erasures
+    from primarysite.store.database import engine_for
+    from primarysite.store.restore import restore
+
+    settings = load_settings()
+    own = [path for path in [home_list(settings)] if path.exists()]
+    digests = {digest for path in [*own, *(erasures or [])] for digest in read_erasures(path)}
+    with opened(file):  # A wrong file is refused before any service is stopped.
+        pass
+    with stack.database_alone(settings), common.progress_bar() as progress:
+        result = restore(engine_for(settings.database()), file, replace, digests, progress)
+    output.show(result, as_json, _print_restored)
+
+
+def _print_restored(result: dict[str, Any]) -> None:
+    output.say(f"Restored {count(result['rows'], 'row')}, as they were at {result['created_at']}.")
+    if result["erased_left_out"]:
+        output.say(
+            f"Left out {count(result['erased_left_out'], 'sample')} of patients who were erased since."
+        )
+    for name, login in result["new_logins"].items():
+        output.say(f"The login of {name} is taken on this server. It is now {login}, with the same password.")
+    output.say("`primarysite up` starts any service that is stopped.")
+
+
+@commands.command()
+def upgrade(
+    file: Annotated[
+        Path | None,
+        typer.Option("--backup", metavar="FILE", help="By default, in PRIMARYSITE_BACKUP_FOLDER."),
+    ] = None,
+    no_backup: Annotated[bool, typer.Option("--no-backup", help="You have made one otherwise.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Back the database up, and migrate it to this release's schema."""
+    from primarysite.local import stack
+    from primarysite.settings import load_settings
+    from primarysite.store.upgrade import upgrade
+
+    if file:
+        _check_new(file, "--backup")
+    settings = load_settings()
+    with stack.database_alone(settings), common.progress_bar() as progress:
+        result = upgrade(settings, file, not no_backup, progress)
+    output.show(result, as_json, _print_upgraded)
+
+
+def _print_upgraded(result: dict[str, Any]) -> None:
+    if result["backup"]:
+        output.say(f"Backed up to {result['backup']}.")
+    if result["from"] in (None, result["schema"]):
+        output.say(f"The database has schema {result['schema']}, which is this release's.")
+    else:
+        output.say(f"Migrated from schema {result['from']} to {result['schema']}.")

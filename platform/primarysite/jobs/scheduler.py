@@ -8,8 +8,11 @@ from collections.abc import Callable
 from primarysite.errors import PrimarysiteError
 from primarysite.jobs import presence, schedule, sweep
 from primarysite.settings import Settings
+from primarysite.store import analysts
+from primarysite.store.database import engine_for, transaction
 
 _TIDY_SECONDS = 300
+_ANALYSTS_SECONDS = 2
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +22,7 @@ def run_forever(settings: Settings) -> None:
     duties: list[tuple[Callable[[Settings], object], float]] = [
         (sweep.tidy, _TIDY_SECONDS),
         (schedule.tick, min(presence.EVERY_SECONDS, settings.lease_seconds / 4)),
+        (_end_overdue_queries, _ANALYSTS_SECONDS),
     ]
     for duty, seconds in duties:
         threading.Thread(target=_repeat, args=(duty, settings, seconds), daemon=True).start()
@@ -29,6 +33,11 @@ def run_forever(settings: Settings) -> None:
 def _recover(settings: Settings) -> None:
     sweep.recover(settings)
     presence.announce(settings, "scheduler")
+
+
+def _end_overdue_queries(settings: Settings) -> None:
+    with transaction(engine_for(settings.database())) as connection:
+        analysts.end_overdue(connection)
 
 
 def _repeat(duty: Callable[[Settings], object], settings: Settings, seconds: float) -> None:

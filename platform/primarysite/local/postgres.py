@@ -38,7 +38,7 @@ def start(settings: Settings, port: int, password: str) -> None:
     if major is None:
         _create(programs, data, account)
     # Each time, so that losing addresses.json does not lock the data away.
-    _run_sql(programs, data, account, f"ALTER ROLE {NAME} PASSWORD '{password}'")
+    _run_sql(programs, data, account, "\n".join(_safeguards(password)), NAME)
     tuning = {
         "port": port,
         "listen_addresses": LOOPBACK,
@@ -64,6 +64,17 @@ def start(settings: Settings, port: int, password: str) -> None:
         *(f"--{name}={value}" for name, value in tuning.items()),
     ]
     service.await_ready(service.start(command, options=account), "ready to accept connections")
+
+
+def _safeguards(password: str) -> list[str]:
+    from primarysite.store.analysts import hardening
+
+    return [
+        f"ALTER ROLE {NAME} PASSWORD '{password}'",
+        *hardening(NAME),
+        f"GRANT CONNECT ON DATABASE postgres, template1 TO {NAME}",
+        "REVOKE CONNECT ON DATABASE postgres, template1 FROM PUBLIC",
+    ]
 
 
 def _account(home: Path, data: Path) -> dict[str, Any]:
@@ -122,10 +133,12 @@ def _create(programs: Path, data: Path, account: dict[str, Any]) -> None:
     draft.rename(data)
 
 
-def _run_sql(programs: Path, data: Path, account: dict[str, Any], script: str) -> None:
+def _run_sql(
+    programs: Path, data: Path, account: dict[str, Any], script: str, database: str = "postgres"
+) -> None:
     """As the superuser, who cannot log in, while the server is stopped. A statement a line."""
     quietly = ["-c", "exit_on_error=on", "-c", "log_min_error_statement=panic"]
-    _run([programs / "postgres", "--single", "-D", data, *quietly, "postgres"], account, f"{script}\n")
+    _run([programs / "postgres", "--single", "-D", data, *quietly, database], account, f"{script}\n")
 
 
 def _run(command: list[str | Path], account: dict[str, Any], script: str = "") -> None:

@@ -44,15 +44,14 @@ def lock(settings: Settings) -> FileLock:
 
 def up(settings: Settings) -> None:
     """Start what is not running, and bring the database to this release's schema."""
-    from primarysite.store.database import engine_for
-    from primarysite.store.migrate import migrate
+    from primarysite.store.upgrade import prepare
 
     settings.home.mkdir(parents=True, exist_ok=True)
     with lock(settings):
         _start_servers(settings)
         if settings.redis_url and (fault := fault_of("redis", settings.redis_url)):
             raise PrimarysiteError(fault)
-        migrate(engine_for(settings.database()))
+        prepare(settings, before_migrating=lambda: _stop(settings, _OURS))
         _remember(
             settings, "external", [name for name in ("database_url", "redis_url") if getattr(settings, name)]
         )

@@ -6,7 +6,10 @@ from typing import IO
 
 from sqlalchemy import Connection, Table, delete, exists, func, select, text
 
+from primarysite.errors import PrimarysiteError
 from primarysite.store.database import driver
+from primarysite.store.tables.audit import Erased
+from primarysite.store.tables.blobs import bundles
 
 CHUNK_BYTES = 8 * 2**20
 
@@ -15,9 +18,19 @@ def has(connection: Connection, table: Table, key: str) -> bool:
     return bool(connection.scalar(select(exists().where(table.c.key == key))))
 
 
+def require_bundle(connection: Connection, key: str) -> None:
+    if connection.scalar(select(exists().where(Erased.digest == bytes.fromhex(key)))):
+        raise PrimarysiteError(
+            "This model version is withdrawn: its bundle held the values of a patient who was erased. "
+            "Train it again, and promote the new version."
+        )
+
+
 def write(connection: Connection, table: Table, key: str, stream: IO[bytes]) -> None:
     """A key names its content, so the first writer's stays."""
     connection.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(key, 0))))
+    if table is bundles:
+        require_bundle(connection, key)
     if has(connection, table, key):
         return
     statement = f"INSERT INTO {table} (key, position, data) VALUES (%s, %s, %b)".encode()
@@ -30,6 +43,8 @@ def write(connection: Connection, table: Table, key: str, stream: IO[bytes]) -> 
 
 def read_into(connection: Connection, table: Table, key: str, stream: IO[bytes]) -> bool:
     """False if there is no such file."""
+    if table is bundles:
+        require_bundle(connection, key)
     statement = f"SELECT data FROM {table} WHERE key = %s ORDER BY position".encode()
     found = False
     for (chunk,) in driver(connection).cursor(binary=True).stream(statement, (key,)):

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, cast
 
 import psycopg
-from sqlalchemy import URL, Connection, Engine, Row, create_engine, make_url
+from sqlalchemy import URL, Connection, Engine, Row, create_engine, event, func, make_url, select
 from sqlalchemy.exc import ArgumentError, OperationalError, ProgrammingError
 
 from primarysite.errors import NotFoundError, PrimarysiteError
@@ -16,6 +16,9 @@ AnyRow = Row[*tuple[Any, ...]]
 
 SCHEMA_VERSION = "0005"
 """The last migration of this release."""
+
+# Or a host that vanishes would keep its locks for two hours, and its peer would wait as long.
+_KEEPALIVES = {"keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3}
 
 # The lock that this takes on alembic_version also keeps a migration or a restore from starting meanwhile.
 _OPENING = """
@@ -36,7 +39,7 @@ class SchemaError(PrimarysiteError):
     def __init__(self, found: str | None) -> None:
         if found is None:
             super().__init__("The database has not been set up. Run `primarysite up`.")
-        elif found < SCHEMA_VERSION:
+        elif found.isdecimal() and "0000" < found < SCHEMA_VERSION:
             super().__init__(
                 f"The database has schema {found}, and this release needs {SCHEMA_VERSION}. "
                 "Run `primarysite upgrade`, which backs it up and then migrates it."
@@ -63,13 +66,22 @@ def parsed_url(url: str) -> URL:
 @cache
 def engine_for(url: str) -> Engine:
     """One pool a process. Call it only after any fork."""
-    return create_engine(
+    engine = create_engine(
         parsed_url(url),
         pool_pre_ping=True,
         max_overflow=20,
         hide_parameters=True,  # They are patients' data, and errors go to logs.
-        connect_args={"connect_timeout": 10, "application_name": "primarysite", "client_encoding": "utf8"},
+        connect_args={"connect_timeout": 10, "application_name": "primarysite", "client_encoding": "utf8"}
+        | _KEEPALIVES,
     )
+    event.listen(engine, "connect", _ask_for_keepalives)
+    return engine
+
+
+def _ask_for_keepalives(connection: psycopg.Connection[Any], _: object) -> None:
+    # Not among the options of the connection, which a pooler would refuse.
+    connection.execute(";".join(f"SET tcp_{name} = {value}" for name, value in _KEEPALIVES.items()).encode())
+    connection.commit()
 
 
 def engine_as(engine: Engine, actor: str, principal: str | None = None, reads_only: bool = False) -> Engine:
@@ -125,3 +137,8 @@ def bare_transaction(engine: Engine) -> Iterator[Connection]:
 def driver(connection: Connection) -> psycopg.Connection[Any]:
     """psycopg itself, in the same transaction, for COPY and binary results."""
     return cast("psycopg.Connection[Any]", connection.connection.driver_connection)
+
+
+def name_actor(connection: Connection) -> None:
+    """For the audit log, in a bare transaction."""
+    connection.execute(select(func.set_config("primarysite.actor", actor_of(connection), True)))

@@ -30,8 +30,9 @@ def restrict(connection: Connection, dataset_id: int) -> None:
         _add(connection, dataset_id, caller)
 
 
-def unrestrict(connection: Connection, dataset_id: int) -> None:
+def unrestrict(connection: Connection, dataset: str) -> None:
     """Its grants stay, for the next time that it is restricted."""
+    dataset_id = names.id_of(connection, Dataset, dataset)
     connection.execute(update(Dataset).where(Dataset.id == dataset_id).values(restricted=False))
 
 

@@ -4,7 +4,7 @@ A layout costs as much as 20 assays, so features that nearly fill one are padded
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Protocol
 
@@ -53,10 +53,23 @@ class Placement:
         return padded
 
 
-@lru_cache(maxsize=_MOST_TRIED)
 def features_of(engine: Engine, layout_id: int) -> pa.Array:
+    # Kept by content: a restore may give the id to another layout while this process lives.
     with transaction(engine) as connection:
-        data = connection.execute(select(Layout.features).where(Layout.id == layout_id)).scalar_one()
+        digest = connection.execute(select(Layout.digest).where(Layout.id == layout_id)).scalar_one()
+    return _features_with(_Digest(digest, engine))
+
+
+@dataclass(frozen=True)
+class _Digest:
+    value: bytes
+    engine: Engine = field(compare=False)
+
+
+@lru_cache(maxsize=_MOST_TRIED)
+def _features_with(digest: _Digest) -> pa.Array:
+    with transaction(digest.engine) as connection:
+        data = connection.execute(select(Layout.features).where(Layout.digest == digest.value)).scalar_one()
     text = pa.CompressedInputStream(pa.BufferReader(data), "zstd").read()
     return unpacked(text)
 

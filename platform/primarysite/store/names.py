@@ -25,7 +25,8 @@ def _is_visible(table: Any) -> ColumnElement[bool]:
     if table.__tablename__ not in ("dataset", "cohort", "model"):
         return true()
     visible = getattr(func.store, f"visible_{table.__tablename__}s")
-    return table.id.in_(select(func.unnest(visible())))
+    is_visible: ColumnElement[bool] = table.id.in_(select(func.unnest(visible())))
+    return is_visible
 
 
 def id_of(connection: Connection, table: Any, name: str) -> int:

@@ -1,0 +1,129 @@
+"""Deleting all that is stored of some samples, in whichever tables there are."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Integer,
+    Table,
+    Text,
+    any_,
+    cast,
+    delete,
+    func,
+    literal,
+    select,
+    text,
+    tuple_,
+    update,
+)
+from sqlalchemy.dialects.postgresql import ARRAY
+
+from primarysite.store import erased, jobs
+from primarysite.store.erased import SampleRef
+from primarysite.store.tables import Base, blobs
+from primarysite.store.tables.audit import Erased
+from primarysite.store.tables.data import Assay
+from primarysite.store.tables.jobs import LIVE_STATES, LOADING_KINDS, Job
+
+_STAND_IN = "[erased]"
+# The rest of a job's parameters are names and settings, which a short id such as 1 could be mistaken in.
+_PARAMETERS_WITH_IDS = ("files", "not_sent", "options")
+
+
+def rows_of(
+    table: Table, samples: Collection[SampleRef], assays: Sequence[int], patients: Collection[str]
+) -> list[ColumnElement[bool]]:
+    """The ways in which a row of the table may belong to them."""
+    ways = [erased.is_among(table.c, samples)] if {"dataset_id", "sample_id"} <= set(table.c.keys()) else []
+    if "assay_id" in table.c:
+        ways.append(table.c.assay_id == any_(literal(assays, ARRAY(Integer))))
+    if "patient_key" in table.c and patients:
+        ways.append(table.c.patient_key.in_(patients))
+    return ways
+
+
+def samples(connection: Connection, samples: Collection[SampleRef], patients: Collection[str]) -> None:
+    assays = list(connection.scalars(select(Assay.id).where(erased.is_among(Assay, samples))))
+    for table in reversed(Base.metadata.sorted_tables):
+        for way in rows_of(table, samples, assays, patients):
+            _delete(connection, table, way)
+
+
+def _delete(connection: Connection, table: Table, condition: ColumnElement[bool]) -> None:
+    """With the rows that refer to them."""
+    if connection.scalar(select(literal(True)).select_from(table).where(condition).limit(1)) is None:
+        return
+    for other in reversed(Base.metadata.sorted_tables):
+        for key in other.foreign_key_constraints:
+            if key.referred_table is table and other is not table:
+                doomed = select(*(part.column for part in key.elements)).where(condition)
+                _delete(connection, other, tuple_(*key.columns).in_(doomed))
+    connection.execute(delete(table).where(condition))
+
+
+def cancel_jobs(connection: Connection, dataset_ids: Sequence[int]) -> list[int]:
+    """Those that may have read the samples already. Ingests go on, and leave them out as they publish."""
+    is_reading = (
+        Job.state.in_(LIVE_STATES) & Job.kind.not_in(LOADING_KINDS) & Job.dataset_ids.overlap(dataset_ids)
+    )
+    live = list(connection.scalars(select(Job.id).where(is_reading).order_by(Job.id).with_for_update()))
+    for job_id in live:
+        if (
+            jobs.get(connection, job_id)["state"] in LIVE_STATES
+        ):  # Or it ended with the job that it is a part of.
+            jobs.cancel(connection, job_id)
+    return live
+
+
+def traces(connection: Connection, facts: Sequence[Mapping[Any, Any]]) -> None:
+    """What holds the samples among others, or only names them."""
+    withdrawn = select(func.encode(Erased.digest, "hex"))
+    connection.execute(delete(blobs.bundles).where(blobs.bundles.c.key.in_(withdrawn)))
+    caches(connection)
+    if facts:
+        _scrub_jobs(connection, facts)
+    # The planner's statistics keep sample values.
+    named = [
+        str(table)
+        for table in Base.metadata.sorted_tables
+        if {"sample_id", "patient_key"} & set(table.c.keys())
+    ]
+    connection.execute(text(f"ANALYZE (SKIP_LOCKED) {', '.join(named)}"))
+
+
+def caches(connection: Connection) -> None:
+    """And the uploads that are kept for a retry. A live job's go when it ends."""
+    connection.execute(delete(blobs.cache))
+    live = select(cast(Job.id, Text)).where(Job.state.in_(LIVE_STATES))
+    connection.execute(delete(blobs.uploads).where(func.split_part(blobs.uploads.c.key, "/", 1).not_in(live)))
+
+
+def _scrub_jobs(connection: Connection, facts: Sequence[Mapping[Any, Any]]) -> None:
+    ids = sorted(
+        {own[column] for own in facts for column in ("sample_id", "patient_id")}, key=len, reverse=True
+    )
+    pattern = re.compile(rf"(?<![^\W_])(?<!@)({'|'.join(map(re.escape, ids))})(?![^\W_])")
+    is_about = Job.dataset_ids.overlap(sorted({own["dataset_id"] for own in facts}))
+    ended = select(Job.id, Job.parameters, Job.result, Job.error).where(
+        is_about, Job.state.not_in(LIVE_STATES)
+    )
+    for job in connection.execute(ended).all():
+        given = {
+            key: _scrubbed(own, pattern) for key, own in job.parameters.items() if key in _PARAMETERS_WITH_IDS
+        }
+        old = {"parameters": job.parameters, "result": job.result, "error": job.error}
+        new = _scrubbed(old, pattern) | {"parameters": job.parameters | given}
+        if changed := {key: own for key, own in new.items() if own != old[key]}:
+            connection.execute(update(Job).where(Job.id == job.id).values(changed))
+
+
+def _scrubbed(value: Any, pattern: re.Pattern[str]) -> Any:
+    if isinstance(value, dict):
+        return {_scrubbed(key, pattern): _scrubbed(own, pattern) for key, own in value.items()}
+    if isinstance(value, list):
+        return [_scrubbed(own, pattern) for own in value]
+    return pattern.sub(_STAND_IN, value) if isinstance(value, str) else value

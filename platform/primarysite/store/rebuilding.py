@@ -1,0 +1,116 @@
+"""What a restore does to the installation that it fills, and what that installation keeps."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from psycopg import sql
+from sqlalchemy import Connection, insert, select, text, update
+
+from primarysite.errors import PrimarysiteError
+from primarysite.genome.panels import packaged_panels
+from primarysite.store import analysts, backups, erased, migrate, reference
+from primarysite.store.database import SCHEMA_VERSION, SchemaError, driver
+from primarysite.store.installation import console_login, installation_name
+from primarysite.store.tables.access import Analyst, DatasetGrant, Token
+from primarysite.store.tables.audit import Audit, Backup
+from primarysite.wording import some
+
+_ROLES = ("views", "analyst", "console")
+# An installation that has only these is empty: they come with it, or outlast a restore.
+_NO_DATA = ("gene", "panel_gene", "audit", "backup", "erased")
+
+
+@dataclass(frozen=True)
+class Kept:
+    """What going back in time must not undo."""
+
+    erased: set[bytes] = field(default_factory=set)
+    logs: dict[Any, list[dict[str, Any]]] = field(default_factory=dict)
+    revoked: list[Any] = field(default_factory=list)
+
+
+def clear(connection: Connection, replace: bool) -> Kept:
+    """Leaves the first schema, empty, under the installation's own name: running workers know Redis by it."""
+    if (found := migrate.revision(connection)) is None:
+        return Kept()
+    if found != SCHEMA_VERSION:
+        raise SchemaError(found)
+    migrate.shut_out_others(connection)
+    _check_may_clear(connection, replace)
+    kept = Kept(
+        erased.all_digests(connection),
+        {table: _log_rows(connection, table) for table in (Audit, Backup)},
+        list(
+            connection.execute(
+                select(Token.secret_hash, Token.revoked_at).where(Token.revoked_at.is_not(None))
+            )
+        ),
+    )
+    name = installation_name(connection)
+    for login in connection.scalars(select(Analyst.login)).all():
+        analysts.drop_login(connection, login)
+    database = connection.scalar(text("SELECT current_database()"))
+    views, readers, console = (sql.Identifier(f"{name}_{role}") for role in _ROLES)
+    driver(connection).execute(
+        sql.SQL("""
+            DROP SCHEMA analytics, view_parts, store CASCADE;
+            REVOKE CONNECT ON DATABASE {} FROM {};
+            DROP ROLE {}, {}, {}
+        """).format(sql.Identifier(database), readers, console, readers, views)
+    )
+    migrate.to_revision(connection, "0001")
+    made = installation_name(connection)
+    for role in _ROLES:
+        connection.execute(text(f"ALTER ROLE {made}_{role} RENAME TO {name}_{role}"))
+    connection.execute(text("UPDATE store.installation SET name = :name"), {"name": name})
+    return kept
+
+
+def _check_may_clear(connection: Connection, replace: bool) -> None:
+    tables = [name for name in backups.tables(connection) if name not in _NO_DATA]
+    filled = [name for name in tables if connection.scalar(text(f"SELECT EXISTS (SELECT FROM store.{name})"))]
+    filled += ["panel_gene"] if reference.panels(connection) != packaged_panels() else []
+    if filled and not replace:
+        raise PrimarysiteError(
+            f"This installation is not empty: it has rows in {some(filled)}. Restore into another "
+            "PRIMARYSITE_HOME, or pass --replace to discard all that it holds. Nothing was changed."
+        )
+    # Its worker could publish into the restored database, under an id that is another job's there.
+    running = text("SELECT id FROM store.job WHERE state = 'running' AND lease_until > now()")
+    if jobs := connection.scalars(running).all():
+        raise PrimarysiteError(
+            f"Jobs are running ({some(jobs)}). Wait for them or cancel them. Nothing was changed."
+        )
+
+
+def _log_rows(connection: Connection, table: Any) -> list[dict[str, Any]]:
+    columns = [column for column in table.__table__.c if column.name != "id"]
+    return [row._asdict() for row in connection.execute(select(*columns).order_by(table.id))]
+
+
+def carry_over(connection: Connection, kept: Kept, backed_up_name: str) -> dict[str, str]:
+    """Returns the analysts whose login had to change, since the server has another of that name."""
+    erased.remember(connection, kept.erased)
+    for table, rows in kept.logs.items():
+        restored = {repr(row) for row in _log_rows(connection, table)}
+        # The ids of datasets may now be those of others.
+        unbound: dict[str, Any] = {"dataset_ids": []} if table is Audit else {}
+        if later := [row | unbound for row in rows if repr(row) not in restored]:
+            connection.execute(insert(table), later)
+    for secret_hash, revoked_at in kept.revoked:
+        is_live = (Token.secret_hash == secret_hash) & Token.revoked_at.is_(None)
+        connection.execute(update(Token).where(is_live).values(revoked_at=revoked_at))
+    _rename(connection, f"{backed_up_name}_console", console_login(connection))
+    renamed = {}
+    for analyst in connection.execute(select(Analyst.__table__)).mappings().all():
+        login = analyst["login"]
+        if analysts.has_role(connection, login):
+            login = renamed[analyst["name"]] = analysts.new_login(analyst["name"])
+            _rename(connection, analyst["login"], login)
+        analysts.create_login(connection, {**analyst, "login": login})
+    return renamed
+
+
+def _rename(connection: Connection, old: str, new: str) -> None:
+    connection.execute(update(Analyst).where(Analyst.login == old).values(login=new))
+    connection.execute(update(DatasetGrant).where(DatasetGrant.principal == old).values(principal=new))

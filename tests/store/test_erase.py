@@ -1,0 +1,106 @@
+import io
+import sys
+
+from sqlalchemy import text
+
+from primarysite.models.bundle import Bundle
+from primarysite.simulate import write_cohort
+from primarysite.store import cohorts, jobs, models, names, samples
+from primarysite.store.database import transaction
+from primarysite.store.tables import Base
+from primarysite.store.tables.data import Dataset
+from support import IDH1, KRAS, command, maf, refusal, run, sql, tsv
+
+
+def tables_naming(engine, word):
+    query = "SELECT EXISTS (SELECT FROM {} t WHERE t::text LIKE :word)"
+    small = [
+        table
+        for table in Base.metadata.sorted_tables
+        if table.name not in ("gene", "tile") and "chunk" not in table.name
+    ]
+    with engine.connect() as connection:
+        return {
+            table.name
+            for table in small
+            if connection.scalar(text(query.format(table)), {"word": f"%{word}%"})
+        }
+
+
+def test_it_leaves_no_trace_in_any_table_and_keeps_everyone_else(trained, bundle, engine, name, tmp_path):
+    folder, patient, copy = tmp_path / "input", "GONE-0001", f"{name}-copy"
+    write_cohort(folder, per_type=4, seed=7, prefix="GONE")
+    (folder / f"{patient}.tsv").write_text(tsv(f"id {patient}", "cg01 0.5", "cg02 0.123"))
+    for dataset in (name, copy):
+        run("ingest", folder, "--dataset", dataset)
+    run("cohort", "create", name, "--dataset", name)
+    run(
+        "train",
+        "arm-counts",
+        "--cohort",
+        name,
+        "--name",
+        name,
+        "--set",
+        "rounds=2",
+        "--set",
+        "test_fraction=0",
+    )
+    run("predict", name, "--dataset", name)
+    manifest = Bundle.read(bundle).manifest.model_copy(update={"holds_sample_values": True})
+    with transaction(engine) as connection:
+        snapshot = cohorts.snapshot_named(connection, name)
+        parts = {"train": samples.of_snapshot(connection, snapshot.id)}
+        models.add_version(connection, name, manifest, b"their values", snapshot.id, parts)
+        assays = connection.scalars(
+            text("SELECT id FROM store.assay WHERE sample_id = :id"), {"id": patient}
+        ).all()
+    others = f"SELECT count(*) FROM mutation WHERE sample_id <> '{patient}'"
+    before = sql(others)
+    assert {"sample_fact", "prediction", "model_sample", "job"} <= tables_naming(engine, patient)
+
+    result = run("erase", patient, "--yes")
+
+    assert [sample["dataset"] for sample in result["samples"]] == [name, copy]
+    assert (result["assays"], result["predictions"], result["cohorts"]) == (6, 1, [name])
+    assert (result["models"], result["withdrawn"]) == ([f"{name}@1", f"{name}@2"], [f"{name}@2"])
+    assert tables_naming(engine, patient) == set()
+    with engine.connect() as connection:
+        left = [f"{table} WHERE assay_id = ANY(:ids)" for table in ("mutation", "segment", "tile")]
+        for rows in (*left, "cache_chunk", "bundle_chunk WHERE data = 'their values'"):
+            assert connection.scalar(text(f"SELECT count(*) FROM store.{rows}"), {"ids": assays}) == 0, rows
+    assert sql(others) == before
+    assert sql(f"SELECT samples FROM cohort WHERE cohort = '{name}'") == [(15,)]
+    assert "withdrawn" in refusal("model", "export", f"{name}@2", tmp_path / "bundle")
+    run("evaluate", "sim", "--cohort", name)
+
+
+def test_it_shows_the_match_and_asks(ingest, name, monkeypatch):
+    ingest({"a.maf": maf(f"TCGA-ZZ-E001-01A {IDH1}", f"TCGA-ZZ-E001-06A {KRAS}", f"TCGA-ZZ-E002-01A {KRAS}")})
+    ingest({"a.maf": maf(f"TCGA-ZZ-E001-02A {KRAS}")}, dataset=f"{name}b")
+    for answer, left in (("", 4), ("n\n", 4), ("y\n", 1)):
+        monkeypatch.setattr(sys, "stdin", io.StringIO(answer))
+        outcome = command("erase", "tcga.zz.e001")
+        assert "TCGA-ZZ-E001-06" in outcome.out
+        assert (outcome.code == 0) == (left == 1)
+        assert sql("SELECT count(*) FROM sample WHERE sample_id LIKE 'TCGA-ZZ-E%'") == [(left,)]
+    assert "No release has" in refusal("erase", "TCGA-ZZ-E001", "--yes")
+
+
+def test_strangers_who_share_an_id_are_not_erased_together(ingest, name):
+    for dataset, call in ((name, IDH1), (f"{name}b", KRAS)):
+        ingest({"a.maf": maf(f"{name}p {call}")}, dataset=dataset)
+    assert "--dataset" in refusal("erase", f"{name}p", "--yes")
+    run("erase", f"{name}p", "--dataset", name, "--yes")
+    assert sql(f"SELECT dataset FROM sample WHERE sample_id = '{name}p'") == [(f"{name}b",)]
+
+
+def test_a_job_that_may_have_read_them_is_cancelled(ingest, engine, name):
+    ingest({"a.maf": maf(f"A {IDH1}")})
+    with transaction(engine) as connection:
+        job_id = jobs.create(connection, "train", {}, [names.id_of(connection, Dataset, name)])
+        connection.execute(
+            text(f"UPDATE store.job SET state = 'running', lease_until = now() + '1h' WHERE id = {job_id}")
+        )
+    assert run("erase", "A", "--dataset", name, "--yes")["cancelled_jobs"] == [job_id]
+    assert run("job", "show", job_id)["state"] == "cancelled"
