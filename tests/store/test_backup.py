@@ -10,7 +10,7 @@ from primarysite.store import backups, migrate
 from primarysite.store.database import bare_transaction, transaction
 from primarysite.store.installation import installation_name
 from primarysite.store.tables import Base
-from support import IDH1, KRAS, maf, refusal, run, sql, tsv
+from support import IDH1, KRAS, eventually, maf, refusal, run, sql, tsv
 
 STORED = Path(__file__).parents[1] / "stored" / "0001" / "database.backup"
 # A restore adds to these, or names the new installation's roles in them.
@@ -141,3 +141,19 @@ def test_a_backup_that_fails_leaves_no_file_and_spares_the_last(engine, tmp_path
     monkeypatch.setattr(zipfile._ZipWriteFile, "write", fill_the_disk)
     assert "No space" in refusal("backup", file, "--force")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["the last"]
+
+
+def test_a_schedule_keeps_its_last_backups_and_touches_no_other_file(engine, tmp_path):
+    with transaction(engine) as connection:
+        old = [f"{installation_name(connection)}-200{year}0101T000000Z.backup" for year in (1, 2)]
+    for name in (*old, "mine.backup"):
+        (tmp_path / name).touch()
+    run("backup", tmp_path, "--schedule", "0 2 1 1 *", "--keep", 2)
+    with engine.begin() as connection:
+        connection.execute(text("UPDATE store.schedule SET next_at = now() WHERE name = 'backup'"))
+    eventually(lambda: sql("SELECT 1 FROM job WHERE kind = 'backup' AND state = 'succeeded'"))
+    assert run("backup", "--schedule", "off")["next_at"] is None
+    mine, kept, new = sorted(tmp_path.iterdir())
+    assert (mine.name, kept.name) == ("mine.backup", old[1])
+    assert run("audit", "--action", "backup")[-1]["actor"] == "schedule:backup"
+    assert zipfile.ZipFile(new).testzip() is None

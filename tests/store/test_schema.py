@@ -97,7 +97,8 @@ def test_erase_reaches_every_table_that_names_a_sample_or_patient():
     telling = re.compile("(sample|patient|assay|prediction)_(id|key)s?$")
     own = [table for table in Base.metadata.tables.values() if any(map(telling.search, table.c.keys()))]
     assert len(own) >= 12
-    assert [table.name for table in own if not is_reached(table)] == []
+    # These hold many samples in a row, and `sources.forget` edits them.
+    assert {table.name for table in own if not is_reached(table)} == {"source_item", "source_file"}
 
 
 def test_the_code_expects_the_last_migration():

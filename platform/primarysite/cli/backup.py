@@ -27,7 +27,12 @@ def _check_new(file: Path, hint: str, force: bool = False) -> None:
 
 @commands.command()
 def backup(
-    file: Path,
+    file: Annotated[
+        Path | None, typer.Argument(help="With --schedule, a folder on the worker's host.")
+    ] = None,
+    schedule: Annotated[str | None, typer.Option(metavar="CRON", help="Such as '0 2 * * *', or off.")] = None,
+    timezone: Annotated[str, typer.Option(help="Of the schedule.")] = "UTC",
+    keep: Annotated[int, typer.Option(min=1, help="How many scheduled backups to keep.")] = 7,
     force: Annotated[bool, typer.Option("--force", help="Overwrite FILE.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -36,11 +41,33 @@ def backup(
     from primarysite.store.backups import back_up
     from primarysite.store.database import engine_for
 
+    if schedule is not None:
+        _schedule(schedule, timezone, file, keep, as_json)
+        return
+    if file is None:
+        raise typer.BadParameter("Name the file to write, or pass --schedule.", param_hint="FILE")
     _check_new(file, "FILE", force)
     with common.progress_bar() as progress:
         result = back_up(engine_for(load_settings().database()), file, progress)
     said = f"Wrote {count(result['rows'], 'row')} to {file} ({result['bytes'] / 1e6:,.1f} MB)."
     output.show(result, as_json, lambda _: output.say(said))
+
+
+def _schedule(cron: str, timezone: str, folder: Path | None, keep: int, as_json: bool) -> None:
+    from primarysite.store import audit, schedules
+
+    if folder and folder.is_file():
+        raise typer.BadParameter(f"{folder} is a file, and a schedule needs a folder.", param_hint="FILE")
+    parameters = {"folder": folder and str(folder.absolute()), "keep": keep}
+    with common.database() as connection:
+        if cron.strip().lower() == "off":
+            schedules.remove(connection, "backup")
+            next_at = None
+        else:
+            next_at = schedules.put(connection, "backup", cron, "backup", parameters, timezone=timezone)
+        audit.record(connection, "schedule", "backup", {"cron": cron, **parameters})
+    said = f"The next backup is at {output.cell(next_at)}." if next_at else "No backups are scheduled."
+    output.show({"next_at": next_at, **parameters}, as_json, lambda _: output.say(said))
 
 
 @commands.command()

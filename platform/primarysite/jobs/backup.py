@@ -13,6 +13,7 @@ from primarysite.store.upgrade import backup_folder
 
 def run(job: Context) -> Publish:
     folder = Path(job.parameters["folder"] or backup_folder(job.settings))
+    folder.mkdir(mode=0o700, exist_ok=True)  # Not its parents: they may be a disk that is not mounted.
     with transaction(job.engine) as connection:
         name = installation_name(connection)
     for draft in folder.glob(f".{name}-*.partial"):  # What a killed worker left.

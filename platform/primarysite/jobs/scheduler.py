@@ -1,4 +1,4 @@
-"""The scheduler's loop. Upkeep is no task of the queue, where it would wait behind the jobs that it must rescue."""
+"""The scheduler's loop. On the queue, upkeep would wait behind the jobs that it must rescue."""
 
 import logging
 import threading

@@ -26,12 +26,13 @@ from primarysite.store import erased, jobs
 from primarysite.store.erased import SampleRef
 from primarysite.store.tables import Base, blobs
 from primarysite.store.tables.audit import Erased
+from primarysite.store.tables.automation import Event
 from primarysite.store.tables.data import Assay
 from primarysite.store.tables.jobs import LIVE_STATES, LOADING_KINDS, Job
 
 _STAND_IN = "[erased]"
-# The rest of a job's parameters are names and settings, which a short id such as 1 could be mistaken in.
-_PARAMETERS_WITH_IDS = ("files", "not_sent", "options")
+# A retry needs these, and a short id such as 1 could be mistaken in them.
+_NAMES = ("cohort", "dataset", "model", "name", "recipe", "selection", "settings")
 
 
 def rows_of(
@@ -107,18 +108,22 @@ def _scrub_jobs(connection: Connection, facts: Sequence[Mapping[Any, Any]]) -> N
         {own[column] for own in facts for column in ("sample_id", "patient_id")}, key=len, reverse=True
     )
     pattern = re.compile(rf"(?<![^\W_])(?<!@)({'|'.join(map(re.escape, ids))})(?![^\W_])")
-    is_about = Job.dataset_ids.overlap(sorted({own["dataset_id"] for own in facts}))
+    dataset_ids = sorted({own["dataset_id"] for own in facts})
+    is_about = Job.dataset_ids.overlap(dataset_ids)
     ended = select(Job.id, Job.parameters, Job.result, Job.error).where(
         is_about, Job.state.not_in(LIVE_STATES)
     )
     for job in connection.execute(ended).all():
-        given = {
-            key: _scrubbed(own, pattern) for key, own in job.parameters.items() if key in _PARAMETERS_WITH_IDS
-        }
+        given = {key: _scrubbed(own, pattern) for key, own in job.parameters.items() if key not in _NAMES}
         old = {"parameters": job.parameters, "result": job.result, "error": job.error}
         new = _scrubbed(old, pattern) | {"parameters": job.parameters | given}
         if changed := {key: own for key, own in new.items() if own != old[key]}:
             connection.execute(update(Job).where(Job.id == job.id).values(changed))
+    for event in connection.execute(
+        select(Event.id, Event.message).where(Event.dataset_ids.overlap(dataset_ids))
+    ).all():
+        if (message := _scrubbed(event.message, pattern)) != event.message:
+            connection.execute(update(Event).where(Event.id == event.id).values(message=message))
 
 
 def _scrubbed(value: Any, pattern: re.Pattern[str]) -> Any:

@@ -17,7 +17,7 @@ from primarysite.wording import some
 
 _ROLES = ("views", "analyst", "console")
 # An installation that has only these is empty: they come with it, or outlast a restore.
-_NO_DATA = ("gene", "panel_gene", "audit", "backup", "erased")
+_NO_DATA = ("gene", "panel_gene", "audit", "backup", "erased", "event", "service_turn")
 
 
 @dataclass(frozen=True)
