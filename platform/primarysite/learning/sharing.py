@@ -26,7 +26,7 @@ class _Memory:
     fitted: dict[Hashable, Any]
     so_far: Hashable
 
-    def cache(self, fit: Callable[..., Any]) -> Callable[..., Any]:
+    def cache(self, fit: Callable[..., Any], **_: Any) -> Callable[..., Any]:
         def once(step: BaseEstimator, *arguments: Any, **keywords: Any) -> Any:
             self.so_far = (self.so_far, repr([type(step), step.get_params()]))
             if self.so_far not in self.fitted:
