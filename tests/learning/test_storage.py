@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 import skops.io
@@ -55,3 +57,23 @@ def test_neighbours_of_a_type_that_there_is_not_are_refused():
     model._y[0] = 3
     with pytest.raises(ValueError, match="neighbours"):
         storage.from_bytes(skops.io.dumps(model))
+
+
+def test_a_metric_with_arrays_of_its_own_is_refused():
+    model = KNeighborsClassifier(algorithm="brute", metric="seuclidean", metric_params={"V": np.ones(3)})
+    with pytest.raises(ValueError, match="metric"):
+        storage.from_bytes(skops.io.dumps(model.fit(X, Y)))
+
+
+def test_a_class_cannot_stand_in_for_a_method():
+    model = DecisionTreeClassifier()
+    model.predict = SVC
+    with pytest.raises(ValueError, match="the class SVC"):
+        storage.from_bytes(skops.io.dumps(model))
+
+
+@pytest.mark.parametrize("module", ["sklearn.svm.tests.test_svm", "primarysite.learning.absent"])
+def test_a_bundle_cannot_have_a_module_imported(module):
+    with pytest.raises(ValueError, match="which a model may not"):
+        storage.from_bytes(skops.io.dumps(type("SVC", (), {"__module__": module})()))
+    assert module not in sys.modules

@@ -3,6 +3,8 @@
 import hashlib
 import io
 import json
+import pkgutil
+import sys
 import zipfile
 from collections.abc import Collection, Iterator
 from importlib import import_module
@@ -13,9 +15,10 @@ from sklearn.base import BaseEstimator
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
+from primarysite import learning
+
 LARGEST = 2 * 2**30
 
-_OWN = "primarysite.learning."
 _LOADERS = {
     *("DictNode", "ListNode", "TupleNode", "SetNode", "JsonNode", "TypeNode", "BytesNode", "BytearrayNode"),
     *("NdArrayNode", "DTypeNode", "RandomStateNode", "ObjectNode", "TreeNode", "SparseMatrixNode"),
@@ -59,6 +62,8 @@ def from_bytes(data: bytes, also: Collection[type] = ()) -> Any:
 
     model = skops.io.loads(data, trusted=_listed_types(data, also))
     for part in parts_of(model):
+        if isinstance(part, type) and not issubclass(part, np.generic):  # It could stand in for a method.
+            raise ValueError(f"it holds the class {part.__name__}, which a model may not")
         _check_native_arrays(part)
     return model
 
@@ -139,11 +144,14 @@ def _listed_types(data: bytes, also: Collection[type]) -> list[str]:
 
 
 def _is_listed(module: str, name: str) -> bool:
-    if module.startswith(_OWN):
+    """Importing a module runs it, so it must be one of this package's, or loaded already."""
+    if module in {f"{learning.__name__}.{own.name}" for own in pkgutil.iter_modules(learning.__path__)}:
         own = getattr(import_module(module), name, None)
         return isinstance(own, type) and issubclass(own, BaseEstimator) and own.__module__ == module
     package = module.partition(".")[0]
-    return name in (_SCIKIT_LEARN if package == "sklearn" else _PLAIN.get(package, ()))
+    return module in sys.modules and name in (
+        _SCIKIT_LEARN if package == "sklearn" else _PLAIN.get(package, ())
+    )
 
 
 def _check_native_arrays(part: Any) -> None:
@@ -172,11 +180,13 @@ def _check_tree(tree: Any, features: int) -> None:
 def _check_neighbours(knn: Any) -> None:
     if not (
         knn._fit_method == "brute"
+        and knn.effective_metric_ in ("euclidean", "manhattan", "cosine")
+        and not (knn.effective_metric_params_ or knn.metric_params)
         and knn._fit_X.shape == (knn.n_samples_fit_, knn.n_features_in_)
         and knn._y.shape == (knn.n_samples_fit_,)
         and 0 <= knn._y.min() <= knn._y.max() < len(knn.classes_)
     ):
-        raise ValueError("its neighbours and their labels disagree")
+        raise ValueError("its neighbours, their labels and their metric disagree")
 
 
 def _check_support_vectors(svm: Any) -> None:
