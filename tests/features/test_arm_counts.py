@@ -5,20 +5,21 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from primarysite.features.arm_counts import NAMES, arm_counts
+from primarysite.features.arm_counts import CHECKS, NAMES, arm_counts
 from primarysite.formats.intake import read_files
 from primarysite.formats.options import ReadOptions
 from primarysite.formats.paths import files_under
 from primarysite.formats.samples import samples_of
 from primarysite.genome.builds import chromosomes
-from support import DATA, maf, needs_data, seg
+from support import DATA, TP53, maf, needs_data, seg
 
 
-def counts_of(*paths):
+def counts_of(*paths, resolution="arm"):
     with read_files(files_under(paths), ReadOptions()) as intake:
         intake.require_valid()
         samples = samples_of(intake)
-        return arm_counts(samples, intake).set_axis([sample.sample_id for sample in samples])[NAMES]
+        counts = arm_counts(samples, intake, resolution=resolution).drop(columns=list(CHECKS))
+        return counts.set_axis([sample.sample_id for sample in samples])
 
 
 def nonzero(row):
@@ -101,3 +102,17 @@ def test_real_counts_agree_with_bioframes_overlaps():
     hits = bioframe.overlap(pd.DataFrame(events), arms, how="inner").query("what != 'neutral'")
     expected = Counter(zip(hits.id, hits.chrom + hits.arm_ + "_" + hits.what, strict=True))
     assert nonzero(counts_of(calls, segments).stack()) == expected
+
+
+def test_a_segment_counts_in_every_band_that_it_touches(folder_of):
+    files = {
+        "a.hg19.seg": seg(
+            "A 1 28000000 34600001 9 1", "A 1 34600002 34600009 9 1", "A X 155000000 155270560 9 -1"
+        ),
+        "b.hg38.seg": seg("B 1 28000000 28000009 9 1"),
+        "a.maf": maf(f"A {TP53}"),
+    }
+    counts = counts_of(folder_of(files), resolution="cytoband")
+    gains = {"1p36_amplification": 1, "1p35_amplification": 1, "1p34_amplification": 2}
+    assert nonzero(counts.loc["A"]) == gains | {"Xq28_deletion": 1, "17p13_SNP": 1}
+    assert nonzero(counts.loc["B"]) == {"1p35_amplification": 1}

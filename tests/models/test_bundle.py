@@ -16,9 +16,9 @@ def rewritten(path, name, change):
     return buffer.getvalue()
 
 
-def test_a_bundle_is_json_and_xgboosts_own_format(bundle):
+def test_a_bundle_is_json_and_arrays(bundle):
     with zipfile.ZipFile(bundle) as archive:
-        assert archive.namelist() == ["manifest.json", "state.json", "trees.ubj"]
+        assert archive.namelist() == ["manifest.json", "state.json", "steps.skops"]
         assert not any(b"SIM-0001" in archive.read(name) for name in archive.namelist())
     assert Bundle.read(bundle).to_bytes() == bundle.read_bytes()
 
@@ -28,7 +28,7 @@ def test_a_bundle_is_json_and_xgboosts_own_format(bundle):
     [
         ("manifest.json", lambda text: json.dumps(json.loads(text) | {"format": 99}), "later release"),
         ("manifest.json", lambda text: b"[]", "not a model bundle"),
-        ("trees.ubj", lambda data: b"nonsense", "not a model bundle"),
+        ("steps.skops", lambda data: b"nonsense", "not a model bundle"),
     ],
 )
 def test_a_bad_bundle_is_refused(bundle, name, change, cause):

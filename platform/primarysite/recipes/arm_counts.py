@@ -1,121 +1,96 @@
-"""Mutations and copy-number changes counted by chromosome arm, then XGBoost."""
+"""Mutations and copy-number changes counted by chromosome arm, then XGBoost: at once, or group by group."""
 
-import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING
+from typing import Literal
 
-import numpy as np
+import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
 from pydantic import Field
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
 
-from primarysite.features.arm_counts import NAMES, arm_counts
-from primarysite.genome.builds import AUTOSOMES
-from primarysite.learning.calibration import FEWEST_SAMPLES, Calibration, reweighted
-from primarysite.learning.splits import held_out
-from primarysite.measurements import Kind, Progress, Sample, Source
-from primarysite.recipes.contract import Call, Prior, RecipeSettings
+from primarysite.features.arm_counts import CHECKS, Resolution, arm_counts
+from primarysite.learning.comparators import Comparator
+from primarysite.learning.log_counts import LogCounts
+from primarysite.learning.trees import BoostedTrees
+from primarysite.learning.two_phase import TwoPhase
+from primarysite.measurements import Progress, Sample, Source
+from primarysite.recipes.arm_counts_parts import analyses, inputs
+from primarysite.recipes.arm_counts_parts.bare_trees import TREES, BareTrees
+from primarysite.recipes.contract import Call
+from primarysite.recipes.paper import Fitted, Method, PaperSettings, classifier_or, columns_of
 
-if TYPE_CHECKING:
-    from primarysite.learning.trees import BoostedTrees
-
-KINDS = (Kind.MUTATIONS, Kind.SEGMENTS)
+KINDS, lacks = inputs.KINDS, inputs.lacks
 FEATURES_VERSION = 1
+COMPARATORS = ("mlp", "rbf-svm", "knn")
+GRID = {"max_depth": [2, 3, 4], "rounds": [400, 800]}
+TUNED_BY = "balanced_accuracy"
 
-_CALIBRATION_FRACTION = 0.25
-_EXOME = "exomes"
+# The paper places the first six and the first nine, and LGG, SKCM and GBM among the rest.
+_GROUPS = {
+    "endocrine-related": "BRCA UCEC PRAD THCA OV CESC ACC PCPG TGCT UCS",
+    "other carcinomas": "COADREAD LUAD HNSC LUSC STAD BLCA LIHC KIRC KIRP COAD READ ESCA PAAD KICH CHOL",
+}
+GROUP_OF = {name: group for group, names in _GROUPS.items() for name in names.split()}
 
 
-class Settings(RecipeSettings):
+class Settings(PaperSettings):
+    FOR_FEATURES = ("resolution",)
+
+    resolution: Resolution = "arm"
+    groups: Literal["none", "biological", "random"] = "none"
+    classifier: Literal["xgboost"] | Comparator = "xgboost"
     rounds: int = Field(default=800, ge=1, le=10_000)
     max_depth: int = Field(default=2, ge=1, le=30)
     learning_rate: float = Field(default=0.1, gt=0, le=1)
     subsample: float = Field(default=0.8, gt=0, le=1)
     colsample_bytree: float = Field(default=0.2, gt=0, le=1)
+    balanced: bool = True
 
 
-def features(samples: Sequence[Sample], source: Source, progress: Progress) -> pa.Table:
-    return pa.table(
-        {name: column.to_numpy() for name, column in arm_counts(samples, source, progress).items()}
-    )
+def features(
+    samples: Sequence[Sample], source: Source, progress: Progress, *, resolution: Resolution = "arm"
+) -> pa.Table:
+    counts = arm_counts(samples, source, progress, resolution)
+    return pa.table({name: column.to_numpy() for name, column in counts.items()})
 
 
-def estimator(settings: Settings) -> "BoostedTrees":
-    from primarysite.learning.trees import BoostedTrees  # Slow to import, and featurizing needs none of it.
-
-    return BoostedTrees(**settings.model_dump(exclude={"seed", "test_fraction"}), random_state=settings.seed)
-
-
-def lacks(samples: Sequence[Sample], features: pa.Table) -> list[str | None]:
-    def reason(sample: Sample, untyped: float, autosomes: float) -> str | None:
-        if missing := [kind for kind in KINDS if kind not in sample.assays]:
-            return (
-                f"The model needs mutations and segments, and the sample has no {' and no '.join(missing)}."
-            )
-        if untyped > sample.assays[Kind.MUTATIONS].size / 2:
-            return "Most of its mutations have neither alleles nor a Variant_Type."
-        if autosomes <= len(AUTOSOMES) / 2:
-            return f"Its segments lie on only {autosomes:.0f} of the 22 autosomes."
-        return None
-
-    return list(
-        map(reason, samples, features["untyped_calls"].to_pylist(), features["autosomes"].to_pylist())
-    )
+def estimator(settings: Settings) -> Pipeline:
+    boosting = {"rounds", "max_depth", "learning_rate", "subsample", "colsample_bytree", "balanced"}
+    trees = BoostedTrees(**settings.model_dump(include=boosting), random_state=settings.seed)
+    classifier = classifier_or(trees, settings)
+    scaling = [] if classifier is trees else [LogCounts(), StandardScaler()]
+    if settings.groups != "none":
+        at_random = settings.groups == "random"
+        classifier = TwoPhase(classifier, GROUP_OF, "other tumours", at_random, settings.seed)
+    return make_pipeline(*scaling, classifier)
 
 
-def fit(
-    samples: Sequence[Sample], features: pa.Table, settings: Settings, progress: Progress
-) -> "Classifier":
-    counts, labels = _counts(features), np.array([sample.label for sample in samples])
-    # A first fit leaves some patients out, to learn how far its probabilities can be trusted.
-    aside = held_out(labels, [sample.patient_key for sample in samples], _CALIBRATION_FRACTION, settings.seed)
-    calibration = Calibration()
-    if aside.sum() >= FEWEST_SAMPLES:
-        first = estimator(settings).fit(counts[~aside], labels[~aside], lambda f: progress("calibrating", f))
-        known = aside & np.isin(labels, first.classes_)
-        truth = np.searchsorted(first.classes_, labels[known])
-        calibration = Calibration.fit(first.predict_proba(counts[known]), truth)
-    trees = estimator(settings).fit(counts, labels, lambda fraction: progress("fitting", fraction))
-    return Classifier(trees.classes_.tolist(), trees, calibration, sorted(set(map(_territory, samples))))
+def _frame(features: pa.Table, columns: Sequence[str] | None) -> pd.DataFrame:
+    return columns_of(features.drop_columns(list(CHECKS)), columns)
 
 
-def load(files: Mapping[str, bytes], classes: list[str]) -> "Classifier":
-    from primarysite.learning.trees import BoostedTrees
-
-    state = json.loads(files["state.json"])
-    trees = BoostedTrees.from_bytes(files["trees.ubj"], classes)
-    return Classifier(classes, trees, Calibration(**state["calibration"]), state["territories"])
+def _review(
+    model: Fitted, samples: Sequence[Sample], features: pa.Table, counts: pd.DataFrame, calls: list[Call]
+) -> list[Call]:
+    return inputs.reviewed(calls, samples, features, model.notes["territories"])
 
 
-@dataclass
-class Classifier:
-    classes: list[str]
-    trees: "BoostedTrees"
-    calibration: Calibration
-    territories: list[str]
-    """What its training samples were sequenced on. Counts from other territory do not compare."""
-
-    def calls(self, samples: Sequence[Sample], features: pa.Table, prior: Prior | None = None) -> list[Call]:
-        probabilities = self.calibration.scaled(self.trees.predict_proba(_counts(features)))
-        probabilities = reweighted(probabilities, prior)
-        return list(map(self._call, samples, probabilities, features["autosomes"].to_pylist()))
-
-    def _call(self, sample: Sample, probabilities: NDArray[np.float64], autosomes: float) -> Call:
-        if (territory := _territory(sample)) not in self.territories:
-            trained_on = ", ".join(self.territories)
-            return Call.unclassifiable(f"The model counts mutations in {trained_on}, not in {territory}.")
-        doubts = [f"Its segments lie on only {autosomes:.0f} of the 22 autosomes."] if autosomes < 20 else []
-        return Call.of(probabilities, self.classes, self.calibration, KINDS, doubts)
-
-    def files(self) -> dict[str, bytes]:
-        state = {"calibration": asdict(self.calibration), "territories": self.territories}
-        return {"state.json": json.dumps(state).encode(), "trees.ubj": self.trees.to_bytes()}
+METHOD = Method(
+    estimator,
+    KINDS,
+    frame=_frame,
+    markers=analyses.importances,
+    analyses={
+        "mean_profiles": analyses.mean_profiles,
+        "accuracy_by_class_size": analyses.accuracy_by_class_size,
+        "phases": analyses.phases,
+    },
+    remember=lambda train: {"territories": sorted(set(map(inputs.territory, train.samples)))},
+    review=_review,
+)
+fit = METHOD.fit
 
 
-def _counts(features: pa.Table) -> NDArray[np.float32]:
-    return np.column_stack([features[name].to_numpy() for name in NAMES])
-
-
-def _territory(sample: Sample) -> str:
-    return sample.assays[Kind.MUTATIONS].panel or _EXOME
+def load(files: Mapping[str, bytes], classes: list[str]) -> BareTrees | Fitted:
+    return BareTrees(files, classes) if TREES in files else METHOD.load(files, classes)
