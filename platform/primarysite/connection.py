@@ -1,49 +1,203 @@
-"""Stored data from Python."""
+"""Stored data from Python, as DataFrames, and the jobs that make it."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+import pyarrow as pa
 
 from primarysite.errors import PrimarysiteError
+from primarysite.exports.rows import tables
 from primarysite.features.statistics import feature_statistics
-from primarysite.measurements import ROW_KINDS, Assay, Kind
-from primarysite.settings import Settings
-from primarysite.store import cohorts, samples
+from primarysite.formats.typed_options import read_options
+from primarysite.jobs.export import export
+from primarysite.jobs.frozen_cohort import MATRIX_KINDS, FrozenCohort
+from primarysite.jobs.selection import Selection
+from primarysite.measurements import Kind
+from primarysite.models.prior import prior_of
+from primarysite.settings import Settings, load_settings
+from primarysite.store import browse, console, models
 from primarysite.store.database import engine_for, transaction
-from primarysite.store.source import StoredAssays
-from primarysite.wording import some
+
+if TYPE_CHECKING:
+    from primarysite.jobs.submit import Client
+
+PathLike = str | os.PathLike[str]
+Result = dict[str, Any]
+"""What the command of the same name prints with `--json`."""
+
+
+def connect() -> "Connection":
+    """To the database of `primarysite up`, or of PRIMARYSITE_DATABASE_URL."""
+    return Connection(load_settings())
 
 
 class Connection:
-    """`cohort` is `NAME` for the latest snapshot, or `NAME@2`. Samples without the kind are left out."""
+    """A cohort is `NAME` for its latest snapshot, or `NAME@2`. Samples that lack a kind are left out of it.
+
+    A method that starts a job waits for its result. With `wait=False` it gives the `job_id` at once.
+    """
 
     def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self._engine = engine_for(settings.database())
-        self._source = StoredAssays(self._engine)
+
+    def sql(self, query: str) -> pd.DataFrame:
+        """As an analyst, on schema `analytics`."""
+        return pd.DataFrame.from_records(list(console.query_rows(self._engine, query)), coerce_float=True)
+
+    def samples(self, dataset: str | None = None) -> pd.DataFrame:
+        return self._frame(browse.SAMPLES, dataset=dataset)
+
+    def releases(self, dataset: str | None = None) -> pd.DataFrame:
+        return self._frame(browse.RELEASES, dataset=dataset)
+
+    def cohorts(self) -> pd.DataFrame:
+        return self._frame(browse.COHORTS)
+
+    def models(self) -> pd.DataFrame:
+        return self._frame(browse.MODELS)
+
+    def jobs(self) -> pd.DataFrame:
+        return self._frame(browse.JOBS)
+
+    def predictions(self, model: str | None = None, dataset: str | None = None) -> pd.DataFrame:
+        """Each sample's latest call: by every version, by `NAME@3`, or by the one that `NAME` means."""
+        if model is not None:
+            with transaction(self._engine) as connection:
+                version = models.version_named(connection, model)
+            model = f"{version.name}@{version.number}"
+        return self._frame(browse.PREDICTIONS, model=model, dataset=dataset)[::-1].reset_index(drop=True)
+
+    def probabilities(self, model: str, dataset: str | None = None) -> pd.DataFrame:
+        """Samples by types. An unclassifiable sample's row is NaN."""
+        with transaction(self._engine) as connection:
+            version = models.version_named(connection, model)
+            calls = self.predictions(f"{version.name}@{version.number}", dataset)
+            found = browse.probabilities(connection, calls["id"].tolist())
+        rows = [found[own] or [None] * len(version.classes) for own in calls["id"]]
+        index = pd.MultiIndex.from_frame(calls[["dataset", "sample_id"]])
+        return pd.DataFrame(rows, index, version.classes, dtype="float64")
+
+    def _frame(self, source: browse.Rows, **filters: str | None) -> pd.DataFrame:
+        with transaction(self._engine) as connection:
+            rows = browse.rows(connection, source, browse.Choice(filters))
+            return pd.DataFrame(rows.all(), columns=list(rows.keys()))
+
+    def cohort(self, cohort: str) -> pd.DataFrame:
+        """Its samples, with their labels and facts. The index is that of its matrices."""
+        return self._taken(cohort, "samples").facts()
 
     def matrix(self, cohort: str, kind: str, features: Sequence[str] | None = None) -> pd.DataFrame:
         """Samples by features, as float32. `to_numpy()` makes no copy."""
-        assays = self._assays(cohort, kind)
-        names = self._source.features(assays) if features is None else list(features)
-        index = pd.Index([assay.sample_id for assay in assays], name="sample_id")
-        return pd.DataFrame(self._source.matrix(assays, names), index, names, copy=False)
+        frozen = self._taken(cohort, kind)
+        named = frozen.assays(kind, MATRIX_KINDS)
+        assays = list(named.values())
+        features = [features] if isinstance(features, str) else features
+        names = frozen.source.features(assays) if features is None else list(features)
+        index = pd.Index(list(named), name="sample_id")
+        return pd.DataFrame(frozen.source.matrix(assays, names), index, names, copy=False)
 
     def feature_statistics(self, cohort: str, kind: str) -> pd.DataFrame:
         """Each feature's count, mean, standard deviation and range, in bounded memory."""
-        assays = self._assays(cohort, kind)
-        return feature_statistics(self._source, assays, self._source.features(assays))
+        frozen = FrozenCohort(self._engine, cohort)
+        assays = list(frozen.assays(kind, MATRIX_KINDS).values())
+        return feature_statistics(frozen.source, assays, frozen.source.features(assays))
 
-    def _assays(self, cohort: str, kind: str) -> list[Assay]:
-        kinds = [own for own in Kind if own not in ROW_KINDS]
-        if kind not in kinds:
-            raise PrimarysiteError(f"{kind!r} is no kind of matrix. They are: {', '.join(kinds)}.")
-        with transaction(self._engine) as connection:
-            members = samples.of_snapshot(connection, cohorts.snapshot_named(connection, cohort).id)
-        assays = [member.assays[Kind(kind)] for member in members if kind in member.assays]
-        if not assays:
-            raise PrimarysiteError(f"No sample of {cohort} has {kind}.")
-        if len(units := sorted({str(assay.unit) for assay in assays})) > 1:
+    def mutations(self, cohort: str) -> pd.DataFrame:
+        return self._rows(cohort, Kind.MUTATIONS)
+
+    def segments(self, cohort: str) -> pd.DataFrame:
+        return self._rows(cohort, Kind.SEGMENTS)
+
+    def _rows(self, cohort: str, kind: Kind) -> pd.DataFrame:
+        frozen = self._taken(cohort, kind)
+        frame: pd.DataFrame = pa.concat_tables(tables(frozen.assays(kind), frozen.source)).to_pandas()
+        return frame
+
+    def _taken(self, cohort: str, kind: str) -> FrozenCohort:
+        frozen = FrozenCohort(self._engine, cohort)
+        frozen.record_export([kind])
+        return frozen
+
+    def export(self, cohort: str, path: PathLike, kind: str | None = None, force: bool = False) -> Result:
+        """As Parquet, AnnData, MAF or SEG, by the path's ending; or as a folder of Parquet files."""
+        return export(self._engine, cohort, Path(path), kind, force)
+
+    def report(
+        self,
+        folder: PathLike,
+        sample: str | None = None,
+        dataset: str | None = None,
+        model: str | None = None,
+    ) -> pd.DataFrame:
+        """Write the reports of the stored predictions that fit."""
+        from primarysite.jobs import stored_reports
+
+        return pd.DataFrame(stored_reports.write(self._engine, Path(folder), (), dataset, sample, model))
+
+    def ingest(
+        self,
+        paths: PathLike | Iterable[PathLike],
+        dataset: str,
+        *,
+        replace: bool = False,
+        wait: bool = True,
+        **options: str,
+    ) -> Result:
+        """`options` are kind, build, unit, panel, sex and sample."""
+        listed = [Path(own) for own in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+        reading = read_options(**options, tell=None)
+        return self._started(self._client.ingest(listed, dataset, reading, replace), wait)
+
+    def create_cohort(
+        self,
+        name: str,
+        dataset: Iterable[str],
+        *,
+        redefine: bool = False,
+        wait: bool = True,
+        **selection: Any,
+    ) -> Result:
+        """`selection` is require, types, sample_types, largest, min_per_type, normals and label."""
+        return self._started(self._client.cohort(name, Selection.parse(dataset, **selection), redefine), wait)
+
+    def train(self, recipe: str, cohort: str, name: str, *, wait: bool = True, **settings: Any) -> Result:
+        return self._started(self._client.train(recipe, cohort, name, settings), wait)
+
+    def evaluate(self, model: str, cohort: str, *, wait: bool = True) -> Result:
+        return self._started(self._client.evaluate(model, cohort), wait)
+
+    def predict(
+        self,
+        model: str,
+        dataset: str | None = None,
+        cohort: str | None = None,
+        *,
+        types: Iterable[str] | None = None,
+        prior: Mapping[str, float] | None = None,
+        wait: bool = True,
+    ) -> Result:
+        return self._started(self._client.predict(model, dataset, cohort, prior_of(types, prior)), wait)
+
+    def wait(self, job_id: int) -> Result:
+        """Raises the job's error if it fails."""
+        job = self._client.wait(job_id)
+        if job["state"] != "succeeded":
             raise PrimarysiteError(
-                f"The {kind} of {cohort} is in several units ({some(units)}), which do not mix."
+                job["error"] if job["state"] == "failed" else f"Job {job_id} was cancelled."
             )
-        return assays
+        return {"job_id": job_id, "state": job["state"], **job["result"]}
+
+    def _started(self, job_id: int, wait: bool) -> Result:
+        return self.wait(job_id) if wait else {"job_id": job_id, "state": "queued"}
+
+    @cached_property
+    def _client(self) -> "Client":
+        """Reading needs no Redis."""
+        from primarysite.jobs.submit import Client
+
+        return Client(self._settings)

@@ -21,6 +21,7 @@ def quoted(value: object, longest: int = 60) -> str:
 
 def listed(values: Iterable[str] | None) -> list[str]:
     """An option given several times, with commas, or both."""
+    values = [values] if isinstance(values, str) else values
     return list(
         dict.fromkeys(name.strip() for value in values or [] for name in value.split(",") if name.strip())
     )

@@ -1,5 +1,68 @@
 """Opening the pages, reports and exports."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
 
+from primarysite.cli import output
+from primarysite.cli.classify import where_reports_are
+from primarysite.cli.output import AsJson
+from primarysite.errors import PrimarysiteError
+
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
+
 commands = typer.Typer()
+
+
+def _engine() -> "Engine":
+    from primarysite.settings import load_settings
+    from primarysite.store.database import engine_for
+
+    return engine_for(load_settings().database())
+
+
+@commands.command()
+def report(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    sample: Annotated[str | None, typer.Option(metavar="ID")] = None,
+    dataset: Annotated[str | None, typer.Option(metavar="NAME")] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Or NAME@VERSION; by default all promoted versions.")
+    ] = None,
+    ids: Annotated[
+        list[int] | None,
+        typer.Option("--id", min=1, max=2**31 - 1, help="A prediction's id, also a superseded one's."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write the reports of stored predictions, as HTML."""
+    from primarysite.jobs import stored_reports
+
+    if bool(ids) == bool(sample or dataset or model):
+        raise PrimarysiteError("Choose the predictions: by --sample, --dataset and --model, or else by --id.")
+    written = stored_reports.write(_engine(), folder, ids or (), dataset, sample, model)
+    output.show(written, as_json, lambda _: output.say(where_reports_are([own["report"] for own in written])))
+
+
+@commands.command()
+def export(
+    cohort: Annotated[str, typer.Argument(help="NAME, or NAME@SNAPSHOT.")],
+    path: Annotated[
+        Path,
+        typer.Argument(help="A .parquet, .h5ad, .maf or .seg file; or a folder, for every kind as Parquet."),
+    ],
+    kind: Annotated[
+        str | None, typer.Option(help="Where the file could hold several of the cohort's.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Overwrite files.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write a cohort's data as Parquet, AnnData, MAF or SEG."""
+    from primarysite.jobs.export import export
+
+    def for_people(result: dict[str, Any]) -> None:
+        output.table(result["files"], ["file", "kind", "samples", "builds", "unit"])
+
+    output.show(export(_engine(), cohort, path, kind, force), as_json, for_people)

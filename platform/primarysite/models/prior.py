@@ -1,7 +1,7 @@
 """What the user knows of the likely types, before the molecular data."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from primarysite.errors import PrimarysiteError
 from primarysite.wording import listed, quoted, some
@@ -22,6 +22,11 @@ def parse_prior(types: Sequence[str] | None, weights: Sequence[str] | None) -> d
             raise PrimarysiteError(f"{quoted(text)} is not a prior. Write TYPE=WEIGHT, such as LUAD=3.")
         prior[name.strip()] = weight
     return prior
+
+
+def prior_of(types: Iterable[str] | None, weights: Mapping[str, float] | None) -> dict[str, float]:
+    """As Python gives them."""
+    return parse_prior(listed(types), [f"{name}={weight}" for name, weight in (weights or {}).items()])
 
 
 def class_weights(prior: Mapping[str, float], classes: Sequence[str]) -> list[float] | None:

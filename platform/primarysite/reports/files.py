@@ -21,7 +21,7 @@ def cases_of(
     from primarysite.reports.tumour import Case, Model  # A call without a report needs no templates.
 
     samples, calls = classify_intake(bundle, intake, prior, progress)
-    model = Model.of(bundle.manifest)
+    model = Model.of(bundle)
     provenance = {"Trained on": f"{sum(bundle.manifest.training_samples.values()):,} samples"}
     return [Case(sample, call, model, prior, provenance) for sample, call in zip(samples, calls, strict=True)]
 

@@ -14,7 +14,7 @@ from typing import Any, Self
 from primarysite.errors import PrimarysiteError
 from primarysite.features.copy_number import BINS
 from primarysite.measurements import Kind, Sample, Source
-from primarysite.models.bundle import Manifest
+from primarysite.models.bundle import Bundle
 from primarysite.recipes.contract import TrackRecord
 from primarysite.reports.html import templates
 from primarysite.reports.names import beyond
@@ -23,20 +23,25 @@ from primarysite.reports.profiles import SPANS, Profile, profiles
 HELD_OUT_SPLITS = ("cv", "test")
 _MARK = '<meta name="generator" content="primarysite">'
 _INDEX = "index.html"
+_FOLDERS = re.compile(r"[^, ][^,]*/|/")
+"""A report is passed on, and where its files lay is nobody else's business."""
 
 
 @dataclass(frozen=True)
 class Model:
     name: str
     recipe: str
+    sha256: str
     classes: Sequence[str]
     confusion: Mapping[str, Mapping[str, int]]
     """Of held-out tumours, by true and then called type. It serves where a call has no track record."""
 
     @classmethod
-    def of(cls, manifest: Manifest) -> Self:
+    def of(cls, bundle: Bundle) -> Self:
+        manifest = bundle.manifest
         scores = [manifest.scores[split] for split in HELD_OUT_SPLITS if split in manifest.scores]
-        return cls(manifest.name, manifest.recipe, manifest.classes, scores[0].confusion if scores else {})
+        confusion = scores[0].confusion if scores else {}
+        return cls(manifest.name, manifest.recipe, bundle.sha256, manifest.classes, confusion)
 
 
 @dataclass(frozen=True)
@@ -92,6 +97,7 @@ def _render(case: Case, profile: Profile) -> str:
         record=record,
         mistakes=mistakes.most_common(3),
         beyond=beyond(case.model.classes),
+        files=sorted({_FOLDERS.sub("", assay.source_file) for assay in case.sample.assays.values()}),
         kinds=list(Kind),
         spans=SPANS,
         bins=BINS,

@@ -1,0 +1,1 @@
+"""Assays' values, written as other tools read them. No database."""

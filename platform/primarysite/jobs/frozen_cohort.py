@@ -1,0 +1,62 @@
+"""A cohort's snapshot, read for use elsewhere."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import pandas as pd
+from sqlalchemy import Engine
+
+from primarysite.errors import PrimarysiteError
+from primarysite.measurements import ROW_KINDS, Assay, Kind, Sample
+from primarysite.store import audit, cohorts, members, samples
+from primarysite.store.database import transaction
+from primarysite.store.source import StoredAssays
+from primarysite.wording import quoted, some
+
+MATRIX_KINDS = [kind for kind in Kind if kind not in ROW_KINDS]
+
+
+class FrozenCohort:
+    def __init__(self, engine: Engine, reference: str) -> None:
+        self._engine = engine
+        self.source = StoredAssays(engine)
+        with transaction(engine) as connection:
+            self._snapshot = cohorts.snapshot_named(connection, reference)
+            self.samples = _by_name(samples.of_snapshot(connection, self._snapshot.id))
+        self.name = f"{self._snapshot.name}@{self._snapshot.number}"
+
+    @property
+    def kinds(self) -> list[Kind]:
+        return [kind for kind in Kind if any(kind in sample.assays for sample in self.samples.values())]
+
+    def facts(self) -> pd.DataFrame:
+        with transaction(self._engine) as connection:
+            facts = members.facts(connection, self._snapshot.id)
+        rows = [facts[sample.sample_key] for sample in self.samples.values()]
+        frame = pd.DataFrame(rows, pd.Index(list(self.samples), name="sample_id"))
+        numbers = dict.fromkeys(["age", "survival_days", "survival_event"], "float64")
+        return frame.astype(dict.fromkeys(frame.columns, "str") | numbers | {"is_tumour": "bool"})
+
+    def assays(self, kind: str, among: Sequence[Kind] = tuple(Kind)) -> dict[str, Assay]:
+        """Samples without the kind are left out."""
+        if kind not in among:
+            raise PrimarysiteError(f"{quoted(kind)} is no kind for this. They are: {', '.join(among)}.")
+        found = {name: own.assays[Kind(kind)] for name, own in self.samples.items() if kind in own.assays}
+        if not found:
+            raise PrimarysiteError(f"No sample of {self.name} has {kind}.")
+        if len(units := sorted({str(assay.unit) for assay in found.values()})) > 1:
+            raise PrimarysiteError(
+                f"The {kind} of {self.name} is in several units ({some(units)}), which do not mix."
+            )
+        return found
+
+    def record_export(self, kinds: Sequence[str]) -> None:
+        with transaction(self._engine) as connection:
+            datasets = list(cohorts.releases_of(connection, self._snapshot))
+            audit.record(connection, "export", self.name, {"kinds": list(kinds)}, datasets)
+
+
+def _by_name(members: Sequence[Sample]) -> dict[str, Sample]:
+    """Two datasets may use one id for different samples, which then go by their keys."""
+    uses = Counter(sample.sample_id for sample in members)
+    return {own.sample_id if uses[own.sample_id] == 1 else str(own.sample_key): own for own in members}

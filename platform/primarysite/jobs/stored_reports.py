@@ -1,0 +1,90 @@
+"""Reports of stored predictions. They are quick, so whoever asks makes them, and no worker."""
+
+from collections.abc import Sequence
+from datetime import UTC
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Engine
+
+from primarysite.errors import NotFoundError
+from primarysite.measurements import Kind
+from primarysite.reports.tumour import HELD_OUT_SPLITS, Case, Model, rendered, write_reports
+from primarysite.store import audit, reporting
+from primarysite.store.database import AnyRow, transaction
+from primarysite.store.source import StoredAssays
+
+
+def report_of(engine: Engine, prediction_id: int) -> str:
+    with transaction(engine) as connection:
+        cases = _cases(connection, [prediction_id])
+    return next(rendered(cases, StoredAssays(engine)))
+
+
+def write(
+    engine: Engine,
+    folder: Path,
+    ids: Sequence[int] = (),
+    dataset: str | None = None,
+    sample_id: str | None = None,
+    model: str | None = None,
+) -> list[dict[str, Any]]:
+    """Of the predictions with these ids, or else of the latest that fit the rest."""
+    with transaction(engine) as connection:
+        cases = _cases(connection, ids or reporting.latest_ids(connection, dataset, sample_id, model))
+    paths = write_reports(folder, cases, StoredAssays(engine))
+    return [
+        {
+            "id": case.prediction_id,
+            "sample_id": case.sample.sample_id,
+            "model": case.model.name,
+            "report": str(path),
+        }
+        for case, path in zip(cases, paths, strict=True)
+    ]
+
+
+def _cases(connection: Connection, ids: Sequence[int]) -> list[Case]:
+    found = reporting.predictions(connection, ids)
+    if missing := set(ids) - {row.id for row, _, _ in found}:
+        raise NotFoundError(f"There is no prediction {min(missing)}.")
+    if not found:
+        raise NotFoundError("No stored prediction fits. `primarysite prediction list` shows those there are.")
+    datasets = sorted({row.dataset_id for row, _, _ in found})
+    audit.record(connection, "export", "reports", {"predictions": len(found)}, datasets)
+
+    @cache
+    def held_out(model: str, version: int) -> dict[str, dict[str, int]]:
+        by_split = (reporting.confusion(connection, model, version, split) for split in HELD_OUT_SPLITS)
+        return next(filter(None, by_split), {})
+
+    return [
+        Case(
+            sample,
+            _call(row, inputs),
+            Model(
+                f"{row.model}@{row.version}",
+                row.recipe,
+                row.bundle_sha256,
+                row.classes,
+                held_out(row.model, row.version),
+            ),
+            row.prior,
+            _provenance(row),
+            row.trained_on_patient,
+            row.id,
+        )
+        for row, sample, inputs in found
+    ]
+
+
+def _call(row: AnyRow, inputs: list[Kind]) -> dict[str, Any]:
+    ranked = sorted(zip(row.classes, row.probabilities, strict=False), key=lambda pair: -pair[1])
+    return dict(row._asdict() | row.explanation | {"probabilities": dict(ranked), "inputs": inputs})
+
+
+def _provenance(row: AnyRow) -> dict[str, str]:
+    trained = {"Trained on": f"the cohort {row.cohort}@{row.snapshot}"} if row.cohort else {}
+    made = f"{row.id}, of {row.created_at.astimezone(UTC):%Y-%m-%d}"
+    return trained | {"Prediction": made, "Dataset": f"{row.dataset}@{row.release}"}

@@ -1,0 +1,106 @@
+"""The analysts' views as people browse them: filtered, searched and sorted."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    CursorResult,
+    Select,
+    column,
+    func,
+    literal_column,
+    or_,
+    select,
+    text,
+)
+
+from primarysite.store.names import split_number
+
+
+@dataclass(frozen=True)
+class Rows:
+    query: str
+    order: Sequence[str]
+    """Columns that are unique together. A leading minus reverses one."""
+    searched: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Choice:
+    filters: Mapping[str, Any] = field(default_factory=dict)
+    """None matches all. A `model` may be `NAME@3`."""
+    search: str = ""
+    sort: str | None = None
+
+
+def view(name: str, *order: str) -> Rows:
+    return Rows(f"SELECT * FROM analytics.{name}", order)
+
+
+COHORTS = view("cohort", "cohort")
+JOBS = view("job", "-id")
+RELEASES = view("release", "dataset", "-release")
+SAMPLES = Rows(
+    "SELECT * FROM analytics.sample", ("dataset", "sample_id"), ("sample_id", "patient_id", "cancer_type")
+)
+MODELS = Rows(
+    """SELECT v.*, scores.* FROM analytics.model_version v, LATERAL (
+           SELECT max(value) FILTER (WHERE metric = 'accuracy') AS accuracy,
+                  max(value) FILTER (WHERE metric = 'balanced_accuracy') AS balanced_accuracy
+           FROM analytics.model_metric m WHERE (m.model, m.version, m.split) = (v.model, v.version, 'test')
+       ) scores""",
+    ("model", "-version"),
+)
+# A model of other labels, such as subtypes, cannot disagree with a diagnosis that is none of its classes.
+PREDICTIONS = Rows(
+    """SELECT p.*, s.cancer_type AS recorded_type,
+              coalesce(p.status = 'confident' AND s.is_tumour AND p.cancer_type <> s.cancer_type
+                       AND s.cancer_type = ANY (v.classes), false) AS disagrees
+       FROM analytics.prediction p JOIN analytics.sample s USING (dataset, sample_id)
+       JOIN analytics.model_version v USING (model, version)""",
+    ("-id",),
+    ("sample_id", "cancer_type", "recorded_type"),
+)
+
+
+def rows(
+    connection: Connection, source: Rows, choice: Choice, limit: int | None = None, offset: int = 0
+) -> CursorResult[Any]:
+    keys = [choice.sort, *source.order] if choice.sort else source.order
+    order = [column(key[1:]).desc() if key.startswith("-") else column(key).asc() for key in keys]
+    order[0] = order[0].nulls_last() if choice.sort else order[0]
+    query = _chosen(source, choice, literal_column("*")).order_by(*order)
+    return connection.execute(query.limit(limit).offset(offset))
+
+
+def listed(connection: Connection, source: Rows, **filters: Any) -> list[dict[str, Any]]:
+    return [row._asdict() for row in rows(connection, source, Choice(filters))]
+
+
+def counts(connection: Connection, source: Rows, choice: Choice, *names: str) -> list[tuple[Any, ...]]:
+    """The values that these columns take together, each with its number of rows."""
+    columns: list[ColumnElement[Any]] = [column(name) for name in names]
+    return [
+        tuple(row)
+        for row in connection.execute(_chosen(source, choice, *columns, func.count()).group_by(*columns))
+    ]
+
+
+def _chosen(source: Rows, choice: Choice, *columns: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
+    filters = {name: value for name, value in choice.filters.items() if value is not None}
+    model, version = split_number(filters.get("model", ""))
+    filters |= {} if version is None else {"model": model, "version": version}
+    query = select(*columns).select_from(text(source.query).columns().subquery("chosen"))
+    query = query.where(*(column(name) == value for name, value in filters.items()))
+    for word in choice.search.split() if source.searched else []:
+        query = query.where(or_(*(column(name).icontains(word, autoescape=True) for name in source.searched)))
+    return query
+
+
+def probabilities(connection: Connection, ids: Sequence[int]) -> dict[int, list[float]]:
+    """In the order of the version's classes; empty where the sample is unclassifiable."""
+    query = text("SELECT id, probabilities FROM store.prediction WHERE id = ANY (:ids)")
+    return {row.id: row.probabilities for row in connection.execute(query, {"ids": list(ids)})}

@@ -1,0 +1,85 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import primarysite
+from primarysite import PrimarysiteError
+from primarysite.frames import _as_file
+from support import IDH1, ROOT, maf, read, run, sql
+
+MAF, SEG = ROOT / "examples/tumour.maf", ROOT / "examples/tumour.hg19.seg"
+
+
+def test_paths_and_dataframes_give_the_commands_answer(tmp_path):
+    (expected,) = run("classify", MAF, SEG, "--panel", "IMPACT341", "--types", "LGG,GBM")
+    calls, segments = (pd.read_table(path, comment="#") for path in (MAF, SEG))
+    for inputs in ([str(MAF), SEG], [[MAF, SEG]], [calls.iloc[::-1], segments.sample(frac=1)], [calls, SEG]):
+        frame = primarysite.classify(*inputs, panel="IMPACT341", build="hg19", types=["LGG", "GBM"])
+        assert frame.to_dict("records") == [expected | {"probability": expected["probabilities"]["LGG"]}]
+    assert primarysite.classify(MAF, report=tmp_path)["report"].tolist() == [
+        str(tmp_path / "SIMULATED-1.html")
+    ]
+
+
+def test_a_matrix_is_read_whichever_way_it_lies(tmp_path):
+    betas = pd.DataFrame(
+        {"007": [0.25, np.nan, 1], "B": [0.5, 0.75, 0]}, ["cg01", "cg02", "cg03"], dtype="float32"
+    )
+    for number, frame in enumerate([betas, betas.T, betas.reset_index(names="probe")]):
+        file = _as_file(frame, tmp_path / str(number))
+        pd.testing.assert_frame_equal(read(file.path)["methylation"], betas)
+
+
+def test_faults_name_the_dataframe():
+    segments = pd.read_table(SEG, comment="#")
+    segments.loc[3, "End"] = 2_000_000_000
+    with pytest.raises(PrimarysiteError, match="DataFrame 1, line 5"):
+        primarysite.classify(segments, build="hg19")
+    with pytest.raises(PrimarysiteError, match="at least one"):
+        primarysite.classify()
+    with pytest.raises(PrimarysiteError, match="is not one of"):
+        primarysite.classify(MAF, kind="rna")
+
+
+def test_frames_show_what_sql_does(trained):
+    store = primarysite.connect()
+    calls = store.predictions("sim", "sim")
+    expected = sql(
+        "SELECT id, cancer_type, probability FROM prediction WHERE model = 'sim' AND is_promoted AND dataset = 'sim' ORDER BY id"
+    )
+    assert list(calls[["id", "cancer_type", "probability"]].itertuples(index=False, name=None)) == expected
+    probabilities = store.probabilities("sim", "sim").loc["sim"]
+    assert probabilities.idxmax(axis=1).to_dict() == calls.set_index("sample_id")["cancer_type"].to_dict()
+    assert (
+        store.cohort("sim")["cancer_type"].value_counts().to_dict()
+        == run("cohort", "show", "sim")["cancer_type"]
+    )
+    assert [(len(store.mutations("sim")), len(store.segments("sim")))] == sql(
+        "SELECT (SELECT count(*) FROM mutation WHERE dataset = 'sim'), (SELECT count(*) FROM segment WHERE dataset = 'sim')"
+    )
+    assert "sim" in set(store.cohorts()["cohort"]) & set(store.models()["model"]) & set(
+        store.releases()["dataset"]
+    )
+    assert store.sql("SELECT 1.5 AS half")["half"].tolist() == [1.5]
+    assert "sample_id" in store.samples("no such dataset").columns
+
+
+def test_jobs_from_ingest_to_report(trained, simulated, name, tmp_path):
+    store = primarysite.connect()
+    queued = store.ingest(simulated, name, wait=False)
+    assert store.wait(queued["job_id"])["samples"] == 240
+    assert queued["job_id"] in set(store.jobs()["id"])
+    assert (
+        store.create_cohort(name, name, types=["SIM-SKIN", "SIM-BRAIN"], require="mutations")["samples"]
+        == 120
+    )
+    assert store.train("arm-counts", name, name, rounds=3)["version"] == 1
+    assert store.evaluate(name, "sim")["metrics"]["other_type_samples"] == 120
+    assert store.predict(name, cohort=name, prior={"SIM-SKIN": 2})["new_predictions"] == 120
+    (report,) = store.report(tmp_path, "SIM-0001", model=name)["report"]
+    assert "A prior was given" in (tmp_path / report).read_text()
+
+
+def test_a_failed_job_raises_its_error(platform, folder_of, name):
+    with pytest.raises(PrimarysiteError, match=r"t\.maf, line 2"):
+        primarysite.connect().ingest(folder_of({"t.maf": maf(f"A {IDH1}".replace("209113112", "x"))}), name)
