@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import statistics
 import subprocess
 import sys
@@ -11,7 +10,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,18 +23,22 @@ from primarysite.settings import Settings
 
 
 @contextmanager
-def installation() -> Iterator[Settings]:
-    """A new home with default settings, removed afterwards."""
+def installation(
+    disk: Callable[[Path], AbstractContextManager[Any]] = nullcontext, **chosen: object
+) -> Iterator[Settings]:
+    """A new home, removed afterwards. Settings that are not `chosen` have their defaults."""
     for name in [name for name in os.environ if name.startswith("PRIMARYSITE_")]:
         del os.environ[name]
-    os.environ["PRIMARYSITE_HOME"] = tempfile.mkdtemp(prefix="primarysite-benchmark-")
-    settings = Settings()
-    try:
-        stack.up(settings)
-        yield settings
-    finally:
-        stack.down(settings)
-        shutil.rmtree(settings.home)
+    with tempfile.TemporaryDirectory(prefix="primarysite-benchmark-") as home, disk(Path(home)):
+        os.environ.update(
+            {f"PRIMARYSITE_{name.upper()}": str(value) for name, value in (chosen | {"home": home}).items()}
+        )
+        settings = Settings()
+        try:
+            stack.up(settings)
+            yield settings
+        finally:
+            stack.down(settings)
 
 
 def timed(work: Callable[[], Any]) -> float:

@@ -8,6 +8,7 @@ from primarysite.jobs.selection import Selection
 from primarysite.jobs.submit import Client
 from primarysite.measurements import Kind
 from primarysite.models.prior import parse_prior
+from primarysite.models.trials import Lineup, Resampling, Search
 from primarysite_api.schemas import Number, Text
 
 Texts = Annotated[list[Text], Field(max_length=1000)]
@@ -45,15 +46,53 @@ class FeaturizeJob(_Strict):
         return client.featurize(self.recipe, self.cohort)
 
 
-class TrainJob(_Strict):
+class _Fitting(_Strict):
+    cohort: Text
+    settings: dict[Text, Setting | list[Setting]] = Field(default={}, description="As `--set KEY=VALUE`.")
+    folds: Number | None = None
+    hold_out: float | None = None
+    repeats: Number = 1
+    tune: bool = False
+    grid: dict[Text, list[Setting]] = Field(default={}, description="As `--grid KEY=A,B`.")
+
+    def resampling(self) -> Resampling:
+        return Resampling(self.folds or 5, self.repeats, self.hold_out)
+
+
+class TrainJob(_Fitting):
     kind: Literal["train"]
     recipe: Text
-    cohort: Text
     name: Text
-    settings: dict[Text, Setting | list[Setting]] = Field(default={}, description="As `--set KEY=VALUE`.")
 
     def submit(self, client: Client) -> int:
-        return client.train(self.recipe, self.cohort, self.name, self.settings)
+        is_resampled = (self.folds, self.hold_out, self.repeats) != (None, None, 1)
+        resampling, search = self.resampling() if is_resampled else None, Search(self.grid, self.tune)
+        return client.train(self.recipe, self.cohort, self.name, self.settings, resampling, search)
+
+
+class CompareJob(_Fitting):
+    kind: Literal["compare"]
+    entrants: Texts = Field(
+        min_length=1, description="Each is RECIPE or MODEL, perhaps with `:KEY=VALUE,...`."
+    )
+    comparators: bool = False
+    inputs: Texts | None = None
+    seed: int = Field(default=0, ge=0, lt=2**31)
+
+    def submit(self, client: Client) -> int:
+        lineup = Lineup(
+            self.entrants, self.settings, Search(self.grid, self.tune), self.comparators, self.inputs
+        )
+        return client.compare(lineup, self.cohort, self.resampling(), self.seed)
+
+
+class AnalyseJob(_Strict):
+    kind: Literal["analyse"]
+    model: Text
+    only: Texts = []
+
+    def submit(self, client: Client) -> int:
+        return client.analyse(self.model, self.only)
 
 
 class EvaluateJob(_Strict):
@@ -78,7 +117,8 @@ class PredictJob(_Strict):
 
 
 JobRequest = Annotated[
-    CohortJob | FeaturizeJob | TrainJob | EvaluateJob | PredictJob, Field(discriminator="kind")
+    CohortJob | FeaturizeJob | TrainJob | CompareJob | AnalyseJob | EvaluateJob | PredictJob,
+    Field(discriminator="kind"),
 ]
 
 

@@ -79,7 +79,7 @@ def test_a_job_that_keeps_dying_stops_and_a_stale_attempt_cannot_publish(uncommi
     while attempt := jobs.claim(uncommitted, job_id, timedelta(seconds=-1)):
         assert not any(jobs.hold(uncommitted, earlier) for earlier in attempts)
         attempts.append(attempt)
-        jobs.recover(uncommitted, timedelta(days=1))
+        jobs.take_back(uncommitted)
     job = jobs.get(uncommitted, job_id)
     assert (job["state"], job["attempts"]) == ("failed", jobs.ATTEMPTS)
     assert "out of memory" in job["error"]

@@ -19,9 +19,7 @@ _TIDY_SECONDS = 300
 settings = load_settings()
 app = queue.celery_app(settings.database(), settings.redis())
 app.conf.update(
-    task_queues=[
-        Queue(name, Exchange(name), routing_key=name) for name in sorted(set(queue.QUEUES.values()))
-    ],
+    task_queues=[Queue(name, Exchange(name), routing_key=name) for name in queue.NAMES],
     # A message is acknowledged on receipt: the job's row, not Redis, knows whether it was done.
     task_acks_late=False,
     worker_concurrency=settings.worker_processes,
@@ -73,5 +71,8 @@ def report_lost_process(task_id: str, exception: BaseException, **_: Any) -> Non
 
 @app.task(name=queue.RUN_TASK, bind=True)
 def run(task: Any, job_id: int) -> None:
-    # Only ending the process stops a fit in native code. The pool starts another.
-    runner.run_job(settings, job_id, task.request.id, abort=lambda: os._exit(1))
+    try:
+        # Only ending the process stops a fit in native code. The pool starts another.
+        runner.run_job(settings, job_id, task.request.id, abort=lambda: os._exit(1))
+    except MemoryError:
+        os._exit(runner.OUT_OF_MEMORY)  # Celery would shut the whole worker down.

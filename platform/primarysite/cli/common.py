@@ -1,11 +1,9 @@
 """Options and steps that several commands share."""
 
-import re
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,6 +11,7 @@ import typer
 
 from primarysite.cli import output, results
 from primarysite.errors import PrimarysiteError
+from primarysite.formats import typed_options
 from primarysite.formats.options import ReadOptions
 from primarysite.measurements import Kind, Progress
 
@@ -49,22 +48,9 @@ def read_options(
     sex: str | None,
     sample: str | None,
 ) -> ReadOptions:
-    options = ReadOptions.parse(kind, build, unit, panel, sex, sample)
-    if panel and (Path(panel).is_file() or re.search(r"/|\.(txt|bed|tsv|csv)$", panel.removeprefix("WXS/"))):
-        return _with_panel_file(options, Path(panel))
-    return options
-
-
-def _with_panel_file(options: ReadOptions, path: Path) -> ReadOptions:
-    from primarysite.formats.paths import files_under
-    from primarysite.formats.references import read_references
-
-    found = read_references(files_under([path]), options)
-    if len(found.panels) != 1:
-        raise typer.BadParameter("Give a panel's name, or one gene list or BED file.", param_hint="--panel")
-    results.reading(found.report, output.note)
-    ((name, genes),) = found.panels.items()
-    return replace(options, panel=name, panel_genes=sorted(genes))
+    return typed_options.read_options(
+        kind, build, unit, panel, sex, sample, lambda read: results.reading(read, output.note)
+    )
 
 
 def client() -> "Client":

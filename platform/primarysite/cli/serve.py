@@ -37,9 +37,8 @@ def worker(
 
     from primarysite.jobs import queue
 
-    known = sorted(set(queue.QUEUES.values()))
-    if not set(queues.split(",")) <= set(known):
-        raise typer.BadParameter(f"Choose among {', '.join(known)}.", param_hint="--queues")
+    if not set(queues.split(",")) <= set(queue.NAMES):
+        raise typer.BadParameter(f"Choose among {', '.join(queue.NAMES)}.", param_hint="--queues")
     settings = _begin("worker")
     queue.celery_app(settings.database(), settings.redis())  # Celery would bury a refusal in a traceback.
     options = [f"--queues={queues}", "--without-mingle", "--without-gossip", "--without-heartbeat"]

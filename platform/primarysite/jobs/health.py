@@ -10,12 +10,11 @@ from pathlib import Path
 from sqlalchemy import Engine
 
 from primarysite.jobs import presence
-from primarysite.jobs.queue import QUEUES
+from primarysite.jobs.queue import NAMES, QUEUES
 from primarysite.settings import Settings
 from primarysite.store import health
 from primarysite.store.database import engine_for, transaction
 
-_QUEUES = sorted(set(QUEUES.values()))
 _FULL_FRACTION = 0.85
 _LEAST_FREE_BYTES = 5 * 10**9
 
@@ -34,7 +33,7 @@ def measures(settings: Settings, caller: Engine) -> Iterator[Measure]:
         live = health.live_jobs(connection)
         ended = health.ended_jobs(connection, timedelta(days=1))
         size = health.database_bytes(connection)
-    depth = {(queue, state): 0.0 for queue in _QUEUES for state in ("waiting", "queued", "running")}
+    depth = {(queue, state): 0.0 for queue in NAMES for state in ("waiting", "queued", "running")}
     age = dict(depth)
     for row in live:
         key = (QUEUES[row.kind], row.state)
@@ -51,9 +50,7 @@ def measures(settings: Settings, caller: Engine) -> Iterator[Measure]:
     workers = Counter(queue for own in alive or [] for queue in own["queues"])
     schedulers = sum(own["service"] == "scheduler" for own in alive or [])
     yield Measure("redis_up", "1 if Redis answers.", [], {(): alive is not None})
-    yield Measure(
-        "workers", "Workers heard from.", ["queue"], {(queue,): workers[queue] for queue in _QUEUES}
-    )
+    yield Measure("workers", "Workers heard from.", ["queue"], {(queue,): workers[queue] for queue in NAMES})
     yield Measure("schedulers", "Schedulers heard from.", [], {(): schedulers})
 
 

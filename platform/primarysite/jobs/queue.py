@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable
 from functools import cache
 
+import redis
 from celery import Celery
 from kombu.exceptions import OperationalError
 
@@ -31,6 +32,7 @@ QUEUES = {
     "backup": "ingest",
 }
 """The queue of each kind of job. Its work is `run` in the module of that name."""
+NAMES = sorted(set(QUEUES.values()))
 
 log = logging.getLogger(__name__)
 
@@ -42,12 +44,36 @@ def celery_app(database_url: str, redis_url: str) -> Celery:
     app = Celery("primarysite", broker=redis_url, fixups=[])
     app.conf.update(
         # Installations that share a Redis must not take each other's messages.
-        broker_transport_options={"global_keyprefix": f"{prefix}:", "socket_connect_timeout": 5},
+        broker_transport_options={
+            "global_keyprefix": f"{prefix}:",
+            "socket_connect_timeout": 5,
+            "socket_timeout": 30,
+            "socket_keepalive": True,
+        },
         task_default_queue="ingest",
         task_ignore_result=True,
         task_publish_retry=False,
     )
     return app
+
+
+def redis_client(settings: Settings) -> redis.Redis:
+    return redis.Redis.from_url(settings.redis(), socket_connect_timeout=2, socket_timeout=2, retry=None)
+
+
+def key_prefix(settings: Settings) -> str:
+    return str(
+        celery_app(settings.database(), settings.redis()).conf.broker_transport_options["global_keyprefix"]
+    )
+
+
+def lengths(settings: Settings) -> dict[str, int]:
+    """The messages in each queue. Empty if Redis does not answer."""
+    try:
+        with redis_client(settings) as client:
+            return {name: client.llen(key_prefix(settings) + name) for name in NAMES}
+    except redis.RedisError:
+        return {}
 
 
 def wake(settings: Settings) -> None:

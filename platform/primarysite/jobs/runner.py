@@ -25,7 +25,9 @@ from primarysite.store.database import UnreachableError, engine_for, transaction
 from primarysite.store.tables.jobs import LOADING_KINDS
 
 _BEAT_SECONDS = 0.5
-_STUCK_SECONDS = 60
+_STUCK_SECONDS = 15
+OUT_OF_MEMORY = errno.ENOMEM
+"""The exit code of a process that could not allocate."""
 _FULL = (errno.ENOSPC, errno.EDQUOT)
 
 log = logging.getLogger(__name__)
@@ -43,6 +45,7 @@ class Heartbeat:
         self._thread = threading.Thread(target=self._beat, daemon=True)
 
     def __enter__(self) -> "Heartbeat":
+        self._arm_watchdog()  # Starved of memory, even starting a thread can hang.
         self._thread.start()
         return self
 
@@ -109,22 +112,23 @@ def _try(settings: Settings, attempt: jobs.Attempt, heartbeat: Heartbeat) -> Non
                 if jobs.hold(connection, attempt):
                     jobs.succeed(connection, attempt, publish(connection))
     except Exception as error:
+        if isinstance(shortage := _shortage_behind(error), MemoryError):
+            raise shortage from None  # Libraries may be left in any state, so the process must go.
         # An error's text may quote patients' data, so it goes to the job's row and not to the log.
         where = [] if isinstance(error, PrimarysiteError) else traceback.format_tb(error.__traceback__)
         log.error("Job failed.", extra=about | {"error": type(error).__name__, "traceback": "".join(where)})
-        _record(engine, attempt, error.with_traceback(None))
+        _record(engine, attempt, shortage or error)
     else:
         log.info("Job ended.", extra=about | {"seconds": round(time.monotonic() - began, 3)})
 
 
 def _record(engine: Engine, attempt: jobs.Attempt, error: Exception) -> None:
     """Bad input fails a job at once. After an outage or a crash it is tried again."""
-    error = _shortage_behind(error) or error
     cause = _cause(error).replace("\0", "").encode(errors="replace").decode()
     if attempt.kind in LOADING_KINDS:
         cause += "\nNothing was stored."
     with transaction(engine) as connection:
-        if isinstance(error, UnreachableError | MemoryError | OSError):
+        if isinstance(error, UnreachableError | OSError):
             jobs.put_back(connection, attempt, cause, after_pause=True)
         elif isinstance(error, PrimarysiteError):
             jobs.fail(connection, attempt, cause)
@@ -144,8 +148,6 @@ def _shortage_behind(error: BaseException | None) -> Exception | None:
 def _cause(error: Exception) -> str:
     if isinstance(error, PrimarysiteError):
         return str(error)
-    if isinstance(error, MemoryError):
-        return f"The worker on {socket.gethostname()} ran out of memory."
     if isinstance(error, OSError) and error.errno in _FULL:
         return f"The disk of the worker on {socket.gethostname()} is full."
     return f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
@@ -157,6 +159,8 @@ def record_death(settings: Settings, message_id: str, pools_report: str) -> None
     cause = f"Its process on {socket.gethostname()} died ({found[0] if found else pools_report})."
     if "SIGKILL" in cause:
         cause += " It was killed, perhaps for running out of memory."
+    elif f"(exitcode {OUT_OF_MEMORY})" in cause:
+        cause = f"Its process on {socket.gethostname()} ran out of memory."
     with suppress(UnreachableError):
         with transaction(engine_for(settings.database())) as connection:
             jobs.put_back_delivery(connection, message_id, cause)

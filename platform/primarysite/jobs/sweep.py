@@ -1,10 +1,11 @@
 """Regular upkeep: lost jobs are sent again, and what nothing names is removed."""
 
+from collections import Counter
 from datetime import timedelta
 
 from primarysite.jobs import queue
 from primarysite.settings import Settings
-from primarysite.store import assays, blobs, jobs
+from primarysite.store import assays, blobs, health, jobs
 from primarysite.store.database import engine_for, transaction
 from primarysite.store.tables.blobs import cache
 
@@ -12,9 +13,16 @@ CACHE_DAYS = 30
 
 
 def recover(settings: Settings) -> None:
+    messages = queue.lengths(settings)
     with transaction(engine_for(settings.database())) as connection:
-        lost = jobs.recover(connection, timedelta(seconds=settings.lease_seconds))
-    queue.send(settings, lost)
+        jobs.take_back(connection)
+        ready: Counter[str] = Counter()
+        for row in health.live_jobs(connection):
+            ready[queue.QUEUES[row.kind]] += row.jobs * (row.state == "queued")
+        # Sending again to a queue that has a message for each job would only bury it in copies.
+        kinds = [kind for kind, name in queue.QUEUES.items() if messages.get(name, 0) < ready[name]]
+        jobs.forget_sending(connection, kinds, timedelta(seconds=settings.lease_seconds))
+    queue.wake(settings)
 
 
 def tidy(settings: Settings) -> None:

@@ -186,23 +186,30 @@ def put_back_delivery(connection: Connection, message_id: str, error: str) -> No
     )
 
 
-def recover(connection: Connection, lease: timedelta) -> list[tuple[int, str]]:
-    """Take back the jobs of dead workers. Returns the jobs whose message may have been lost."""
+def take_back(connection: Connection) -> None:
+    """The jobs of dead workers."""
     lapsed = select(Job.id).where(Job.state == "running", Job.lease_until < func.now())
     died = "Its worker stopped without a word. It may have been killed, or have run out of memory."
     connection.execute(
         update(Job).where(Job.id.in_(lapsed.with_for_update(skip_locked=True))).values(_put_back(died))
     )
-    return advance(connection, resend_after=lease)
 
 
-def advance(connection: Connection, resend_after: timedelta | None = None) -> list[tuple[int, str]]:
+def forget_sending(connection: Connection, kinds: Sequence[str], older_than: timedelta) -> None:
+    """So that `advance` gives these jobs again."""
+    is_stale = (Job.state == "queued") & Job.kind.in_(kinds) & (Job.sent_at < func.now() - older_than)
+    stale = select(Job.id).where(is_stale).with_for_update(skip_locked=True, key_share=True)
+    connection.execute(update(Job).where(Job.id.in_(stale)).values(sent_at=None))
+
+
+def advance(connection: Connection) -> list[tuple[int, str]]:
     """The jobs that can start and that no worker has been told of. The caller sends them, after commit."""
     job_parts.settle(connection)
-    is_unsent: ColumnElement[bool] = Job.sent_at.is_(None)
-    if resend_after is not None:
-        is_unsent |= Job.sent_at < func.now() - resend_after
-    ready = select(Job.id).where(is_ready(), is_unsent).with_for_update(skip_locked=True, key_share=True)
+    ready = (
+        select(Job.id)
+        .where(is_ready(), Job.sent_at.is_(None))
+        .with_for_update(skip_locked=True, key_share=True)
+    )
     statement = update(Job).where(Job.id.in_(ready)).values(sent_at=func.now()).returning(Job.id, Job.kind)
     return sorted((job_id, kind) for job_id, kind in connection.execute(statement))
 
