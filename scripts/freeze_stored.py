@@ -24,7 +24,7 @@ from primarysite.settings import Settings
 from primarysite.simulate import TYPES, write_cohort
 from primarysite.store.backups import back_up
 from primarysite.store.database import bare_transaction, engine_for
-from primarysite.store.migrate import revision
+from primarysite.store.installation import revision
 
 STORED = Path(__file__).parents[1] / "tests" / "stored"
 SMALL = {

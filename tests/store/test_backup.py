@@ -6,9 +6,9 @@ from pathlib import Path
 import psycopg
 from sqlalchemy import make_url, text
 
-from primarysite.store import backups, migrate
+from primarysite.store import backups
 from primarysite.store.database import bare_transaction, transaction
-from primarysite.store.installation import installation_name
+from primarysite.store.installation import installation_name, revision
 from primarysite.store.tables import Base
 from support import IDH1, KRAS, eventually, maf, refusal, run, sql, tsv
 
@@ -129,7 +129,7 @@ def test_a_damaged_or_later_backup_changes_nothing(move_in, tmp_path):
         file.write_bytes(data)
         assert words in refusal("restore", file)
     with bare_transaction(database) as connection:
-        assert migrate.revision(connection) is None
+        assert revision(connection) is None
 
 
 def test_a_backup_that_fails_leaves_no_file_and_spares_the_last(engine, tmp_path, monkeypatch):

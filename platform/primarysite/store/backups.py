@@ -18,7 +18,7 @@ from primarysite.measurements import Progress, no_progress
 from primarysite.store import audit, backup_file, erased
 from primarysite.store.backup_file import Manifest, StoredTable
 from primarysite.store.database import SchemaError, bare_transaction, driver, transaction
-from primarysite.store.migrate import revision
+from primarysite.store.installation import revision
 from primarysite.store.tables import SCHEMA
 from primarysite.store.tables.audit import Backup
 from primarysite.store.tables.base import Json
@@ -125,7 +125,7 @@ def _blocks(connection: Connection, name: str, table: StoredTable) -> Iterator[b
                 yield block
                 block = bytearray()
             else:
-                sockets.select([server.socket], [], [])
+                sockets.select([server.socket], [], [], 0.05)  # TLS may hold data that the socket does not.
                 server.consume_input()
     except BaseException:
         connection.invalidate()  # It is in the middle of a COPY.

@@ -1,12 +1,19 @@
-"""The one row that names an installation."""
+"""What an installation is called, and which schema it has."""
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, text
 
 from primarysite.store.tables.access import Installation
 
 
 def installation_name(connection: Connection) -> str:
     return connection.execute(select(Installation.name)).scalar_one()
+
+
+def revision(connection: Connection) -> str | None:
+    if not connection.scalar(text("SELECT to_regclass('store.alembic_version')")):
+        return None
+    found: str | None = connection.scalar(text("SELECT version_num FROM store.alembic_version"))
+    return found
 
 
 def console_login(connection: Connection) -> str:

@@ -10,7 +10,7 @@ from sqlalchemy.exc import OperationalError
 from primarysite.errors import PrimarysiteError
 from primarysite.store import reference
 from primarysite.store.database import SchemaError, bare_transaction
-from primarysite.store.tables import SCHEMA
+from primarysite.store.installation import revision
 
 OLDEST_POSTGRES = 15
 
@@ -19,13 +19,6 @@ def alembic_config(connection: Connection | None = None) -> Config:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", "primarysite_migrations:.")
     return config
-
-
-def revision(connection: Connection) -> str | None:
-    if not connection.scalar(text(f"SELECT to_regclass('{SCHEMA}.alembic_version')")):
-        return None
-    found: str | None = connection.scalar(text(f"SELECT version_num FROM {SCHEMA}.alembic_version"))
-    return found
 
 
 def is_known(found: str) -> bool:

@@ -10,7 +10,7 @@ from primarysite.errors import PrimarysiteError
 from primarysite.genome.panels import packaged_panels
 from primarysite.store import analysts, backups, erased, migrate, reference
 from primarysite.store.database import SCHEMA_VERSION, SchemaError, driver
-from primarysite.store.installation import console_login, installation_name
+from primarysite.store.installation import console_login, installation_name, revision
 from primarysite.store.tables.access import Analyst, DatasetGrant, Token
 from primarysite.store.tables.audit import Audit, Backup
 from primarysite.wording import some
@@ -31,7 +31,7 @@ class Kept:
 
 def clear(connection: Connection, replace: bool) -> Kept:
     """Leaves the first schema, empty, under the installation's own name: running workers know Redis by it."""
-    if (found := migrate.revision(connection)) is None:
+    if (found := revision(connection)) is None:
         return Kept()
     if found != SCHEMA_VERSION:
         raise SchemaError(found)

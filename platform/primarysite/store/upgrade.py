@@ -9,6 +9,7 @@ from primarysite.measurements import Progress, no_progress
 from primarysite.settings import Settings
 from primarysite.store import audit, backups, migrate
 from primarysite.store.database import SCHEMA_VERSION, SchemaError, bare_transaction, engine_for, name_actor
+from primarysite.store.installation import revision
 from primarysite.store.tables.base import Json
 
 
@@ -24,7 +25,7 @@ def upgrade(
     """One transaction shuts out all others, so the backup lacks nothing and a failure changes nothing."""
     with bare_transaction(engine_for(settings.database())) as connection:
         migrate.take_turn(connection)
-        found = migrate.revision(connection)
+        found = revision(connection)
         result = {"from": found, "schema": SCHEMA_VERSION, "backup": None}
         if found in (None, SCHEMA_VERSION) or not migrate.is_known(found):
             migrate.to_head(connection)
@@ -48,7 +49,7 @@ def upgrade(
 def prepare(settings: Settings, before_migrating: Callable[[], object]) -> None:
     """For `up`. Other hosts may be using an institute's database, so only `upgrade` migrates that."""
     with bare_transaction(engine_for(settings.database())) as connection:
-        found = migrate.revision(connection)
+        found = revision(connection)
     if found and found != SCHEMA_VERSION:
         if settings.database_url or not migrate.is_known(found):
             raise SchemaError(found)
