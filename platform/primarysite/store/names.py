@@ -60,3 +60,9 @@ def split_number(reference: str) -> tuple[str, int | None]:
     """`NAME@3` is a version or a snapshot."""
     match = re.fullmatch(r"(.*)@([0-9]{1,9})", reference)
     return (match[1], int(match[2])) if match else (reference, None)
+
+
+def check_not_hidden(connection: Connection, table: Any, name: str) -> None:
+    """Before an API caller adds to a cohort or model, which may be new."""
+    if connection.scalar(select(table.id).where(table.name == name, ~_is_visible(table))):
+        raise PrimarysiteError(f"The name {name} is taken. Choose another.")
