@@ -94,7 +94,10 @@ class MultiTaskLogistic(ClassifierMixin, BaseEstimator):
         pairs, count = self._pairs(), min(self.folds, len(np.unique(patients)))
         if count < 2:
             raise ValueError("Choosing the penalties takes at least two folds, and two patients.")
-        dealt = (folds(codes, patients, count, self.random_state + repeat) for repeat in range(self.repeats))
+        dealt = (
+            folds(self.classes_[codes], patients, count, self.random_state + repeat)
+            for repeat in range(self.repeats)
+        )
         parts = [fold == number for fold in dealt for number in range(count)]
         right, loss = np.zeros((2, len(pairs)))
         for done, aside in enumerate(parts, 1):
