@@ -12,7 +12,7 @@ from limits.strategies import MovingWindowRateLimiter
 from primarysite.errors import NotFoundError, PrimarysiteError
 from primarysite.settings import Settings, load_settings
 from primarysite.store.database import SchemaError, UnreachableError, engine_for
-from primarysite_api import audit, classify, jobs, monitoring, oidc, routes
+from primarysite_api import audit, classify, jobs, monitoring, oidc, pages, routes
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
@@ -33,6 +33,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.include_router(jobs.router)
     app.include_router(audit.router)
     app.include_router(classify.router)
+    pages.install(app)
     app.add_exception_handler(PrimarysiteError, _refuse)
     app.add_exception_handler(RequestValidationError, _refuse_request)
     app.add_middleware(monitoring.RequestLog)

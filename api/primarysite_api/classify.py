@@ -2,6 +2,8 @@
 
 import shutil
 import tempfile
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,12 +14,15 @@ from starlette.datastructures import UploadFile
 from primarysite.formats.files import InputFile
 from primarysite.formats.options import ReadOptions
 from primarysite.models.prior import parse_prior
-from primarysite.store import models, reference
+from primarysite.store import blobs, models, reference, reporting
 from primarysite_api import schemas
-from primarysite_api.access import SignedIn
+from primarysite_api.access import Caller, SignedIn
 
 if TYPE_CHECKING:
+    from primarysite.formats.intake import Intake
     from primarysite.models.bundle import Bundle
+
+Work = Callable[["Chosen", "Intake", Mapping[str, float]], Any]
 
 LARGEST_UPLOAD = 256 * 2**20
 MOST_FILES = 200
@@ -35,6 +40,14 @@ router = APIRouter(
 _bundles: dict[str, "Bundle"] = {}
 
 
+@dataclass(frozen=True)
+class Chosen:
+    bundle: "Bundle"
+    panels: dict[str, frozenset[str]]
+    shows_scores: bool = True
+    """Not if they count the tumours of a cohort that is hidden from the caller."""
+
+
 @router.post(
     "/classify",
     response_model=list[schemas.Call],
@@ -44,8 +57,20 @@ async def classify(
     request: Request, signed_in: SignedIn, query: Annotated[schemas.ClassifyOptions, Query()]
 ) -> Any:
     """Classify the tumours in the uploaded files, as `primarysite classify` does."""
+    return await classified(request, signed_in, query, _calls)
+
+
+def _calls(chosen: Chosen, intake: "Intake", prior: Mapping[str, float]) -> list[dict[str, Any]]:
+    from primarysite.models.classify import classify_intake
+
+    _, calls = classify_intake(chosen.bundle, intake, prior)
+    return calls if chosen.shows_scores else [call | {"track_record": None} for call in calls]
+
+
+async def classified(request: Request, caller: Caller, query: schemas.ClassifyOptions, work: Work) -> Any:
+    """What `work` makes of the request's files."""
     # Declaring the files as parameters would read them before the token and the size are checked.
-    bundle, panels = await run_in_threadpool(_model_and_panels, signed_in, query.model)
+    chosen = await run_in_threadpool(_chosen, caller, query.model)
     length = request.headers.get("content-length", "")
     if not length.isdecimal():
         raise HTTPException(411, "Send a Content-Length.")
@@ -55,33 +80,34 @@ async def classify(
         uploads = [value for _, value in form.multi_items() if isinstance(value, UploadFile)]
         if not uploads:
             raise HTTPException(400, "Send files as multipart/form-data: curl -F files=@tumour.maf")
-        return await run_in_threadpool(_classify, bundle, panels, uploads, query)
+        return await run_in_threadpool(_classify, chosen, uploads, query, work)
 
 
-def _model_and_panels(signed_in: SignedIn, model: str | None) -> tuple["Bundle", dict[str, frozenset[str]]]:
+def _chosen(caller: Caller, model: str | None) -> Chosen:
     from primarysite.models.bundle import Bundle, starter
 
-    with signed_in() as connection:
+    with caller() as connection:
         panels = reference.panels(connection)
         if model is None:
-            return starter(), panels
+            return Chosen(starter(), panels)
         version = models.version_named(connection, model)
+        blobs.require_bundle(connection, version.bundle_key)  # An erasure may have withdrawn the kept one.
         if (bundle := _bundles.get(version.bundle_key)) is None:
             if len(_bundles) >= _BUNDLES_KEPT:
                 _bundles.clear()
             bundle = _bundles[version.bundle_key] = Bundle.from_bytes(
                 models.bundle_bytes(connection, version), model
             )
-        return bundle, panels
+        return Chosen(bundle, panels, reporting.shows_scores(connection, version.id))
 
 
 def _classify(
-    bundle: "Bundle",
-    panels: dict[str, frozenset[str]],
+    chosen: Chosen,
     uploads: list[UploadFile],
     query: schemas.ClassifyOptions,
-) -> list[dict[str, Any]]:
-    from primarysite.models.classify import classify_files
+    work: Work,
+) -> Any:
+    from primarysite.formats.intake import read_files
 
     options = ReadOptions.parse(query.kind, query.build, query.unit, query.panel, query.sex, query.sample)
     with tempfile.TemporaryDirectory() as folder:
@@ -90,7 +116,5 @@ def _classify(
             files.append(InputFile(Path(folder, str(number)), upload.filename or f"file {number + 1}"))
             with files[-1].path.open("wb") as copy:
                 shutil.copyfileobj(upload.file, copy)
-        calls, _ = classify_files(
-            bundle, files, options, parse_prior(query.types, query.prior), panels=panels
-        )
-    return calls
+        with read_files(files, options, known_panels=chosen.panels) as intake:
+            return work(chosen, intake, parse_prior(query.types, query.prior))

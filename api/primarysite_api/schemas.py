@@ -182,6 +182,15 @@ class Organ(BaseModel):
     probability: float
 
 
+class TrackRecord(BaseModel):
+    """How calls of this type fared on patients held out from training, with input like this."""
+
+    inputs: str
+    tumours: int = Field(description="Held-out tumours of the called type.")
+    called: dict[str, int] = Field(description="Those that were given this call, by their true type.")
+    confident: dict[str, int]
+
+
 class Call(BaseModel):
     sample_id: str
     cancer_type: str | None
@@ -194,6 +203,8 @@ class Call(BaseModel):
     evidence: list[Evidence]
     votes: dict[str, Vote]
     organ: Organ | None
+    confident_from: float | None
+    track_record: TrackRecord | None
 
 
 class Release(BaseModel):

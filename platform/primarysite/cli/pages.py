@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from primarysite.cli import output
+from primarysite.cli import common, output
 from primarysite.cli.classify import where_reports_are
 from primarysite.cli.output import AsJson
 from primarysite.errors import PrimarysiteError
@@ -66,3 +66,31 @@ def export(
         output.table(result["files"], ["file", "kind", "samples", "builds", "unit"])
 
     output.show(export(_engine(), cohort, path, kind, force), as_json, for_people)
+
+
+@commands.command("open")
+def open_pages(
+    browser: Annotated[bool, typer.Option(help="Open the link, besides printing it.")] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Open the pages in a browser, signed in."""
+    import webbrowser
+
+    from primarysite.local.status import status
+    from primarysite.settings import load_settings
+    from primarysite.store import tokens
+
+    address = status(load_settings())["api_url"]
+    if not address:
+        raise PrimarysiteError("The pages are not being served. Run `primarysite up`.")
+    with common.database() as connection:
+        # After the #, the code reaches no log.
+        url = f"{address}/sign-in#{tokens.create_link(connection)}"
+    minutes = tokens.LINK_LASTS.seconds // 60
+    output.show(
+        {"url": url},
+        as_json,
+        lambda _: output.say(f"{url}\nThis link signs you in once, within {minutes} minutes."),
+    )
+    if browser and not as_json:
+        webbrowser.open(url)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import UTC
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ from sqlalchemy import Connection, Engine
 
 from primarysite.errors import NotFoundError
 from primarysite.measurements import Kind
-from primarysite.reports.tumour import HELD_OUT_SPLITS, Case, Model, rendered, write_reports
+from primarysite.reports.tumour import HELD_OUT_SPLITS, TRAINED_ON, Case, Model, rendered, write_reports
 from primarysite.store import audit, reporting
 from primarysite.store.database import AnyRow, transaction
 from primarysite.store.source import StoredAssays
@@ -54,29 +53,21 @@ def _cases(connection: Connection, ids: Sequence[int]) -> list[Case]:
     datasets = sorted({row.dataset_id for row, _, _ in found})
     audit.record(connection, "export", "reports", {"predictions": len(found)}, datasets)
 
-    @cache
-    def held_out(model: str, version: int) -> dict[str, dict[str, int]]:
-        by_split = (reporting.confusion(connection, model, version, split) for split in HELD_OUT_SPLITS)
-        return next(filter(None, by_split), {})
+    versions = {row.version_id: row for row, _, _ in found}
+    models = {key: _model(connection, row) for key, row in versions.items()}
+    hidden = {key for key in versions if not reporting.shows_scores(connection, key)}
+    cases = []
+    for row, sample, inputs in found:
+        model, call = models[row.version_id], _call(row, inputs)
+        case = Case(sample, call, model, row.prior, _provenance(row), row.trained_on_patient, row.id)
+        cases.append(case.without_scores() if row.version_id in hidden else case)
+    return cases
 
-    return [
-        Case(
-            sample,
-            _call(row, inputs),
-            Model(
-                f"{row.model}@{row.version}",
-                row.recipe,
-                row.bundle_sha256,
-                row.classes,
-                held_out(row.model, row.version),
-            ),
-            row.prior,
-            _provenance(row),
-            row.trained_on_patient,
-            row.id,
-        )
-        for row, sample, inputs in found
-    ]
+
+def _model(connection: Connection, row: AnyRow) -> Model:
+    by_split = (reporting.confusion(connection, row.model, row.version, split) for split in HELD_OUT_SPLITS)
+    confusion: dict[str, dict[str, int]] = next(filter(None, by_split), {})
+    return Model(f"{row.model}@{row.version}", row.recipe, row.bundle_sha256, row.classes, confusion)
 
 
 def _call(row: AnyRow, inputs: list[Kind]) -> dict[str, Any]:
@@ -85,6 +76,6 @@ def _call(row: AnyRow, inputs: list[Kind]) -> dict[str, Any]:
 
 
 def _provenance(row: AnyRow) -> dict[str, str]:
-    trained = {"Trained on": f"the cohort {row.cohort}@{row.snapshot}"} if row.cohort else {}
+    trained = {TRAINED_ON: f"the cohort {row.cohort}@{row.snapshot}"} if row.cohort else {}
     made = f"{row.id}, of {row.created_at.astimezone(UTC):%Y-%m-%d}"
     return trained | {"Prediction": made, "Dataset": f"{row.dataset}@{row.release}"}

@@ -18,11 +18,12 @@ if TYPE_CHECKING:
 def cases_of(
     bundle: Bundle, intake: Intake, prior: Mapping[str, float], progress: Progress = no_progress
 ) -> list["Case"]:
-    from primarysite.reports.tumour import Case, Model  # A call without a report needs no templates.
+    # A call without a report needs no templates.
+    from primarysite.reports.tumour import TRAINED_ON, Case, Model
 
     samples, calls = classify_intake(bundle, intake, prior, progress)
     model = Model.of(bundle)
-    provenance = {"Trained on": f"{sum(bundle.manifest.training_samples.values()):,} samples"}
+    provenance = {TRAINED_ON: f"{sum(bundle.manifest.training_samples.values()):,} samples"}
     return [Case(sample, call, model, prior, provenance) for sample, call in zip(samples, calls, strict=True)]
 
 

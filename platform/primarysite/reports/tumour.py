@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
@@ -21,6 +21,7 @@ from primarysite.reports.names import beyond
 from primarysite.reports.profiles import SPANS, Profile, profiles
 
 HELD_OUT_SPLITS = ("cv", "test")
+TRAINED_ON = "Trained on"
 _MARK = '<meta name="generator" content="primarysite">'
 _INDEX = "index.html"
 _FOLDERS = re.compile(r"[^, ][^,]*/|/")
@@ -64,6 +65,12 @@ class Case:
             return None
         by_truth = {truth: calls[called] for truth, calls in confusion.items() if calls.get(called)}
         return TrackRecord("", sum(confusion[called].values()), by_truth, {})
+
+    def without_scores(self) -> Self:
+        """For a reader who may not know what the model was trained on."""
+        call, model = {**self.call, "track_record": None}, replace(self.model, confusion={})
+        provenance = {title: text for title, text in self.provenance.items() if title != TRAINED_ON}
+        return replace(self, call=call, model=model, provenance=provenance)
 
     @property
     def file_name(self) -> str:

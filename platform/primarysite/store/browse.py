@@ -42,6 +42,7 @@ def view(name: str, *order: str) -> Rows:
 
 COHORTS = view("cohort", "cohort")
 JOBS = view("job", "-id")
+VERSIONS = view("model_version", "model", "-version")
 RELEASES = view("release", "dataset", "-release")
 SAMPLES = Rows(
     "SELECT * FROM analytics.sample", ("dataset", "sample_id"), ("sample_id", "patient_id", "cancer_type")
@@ -62,18 +63,51 @@ PREDICTIONS = Rows(
        FROM analytics.prediction p JOIN analytics.sample s USING (dataset, sample_id)
        JOIN analytics.model_version v USING (model, version)""",
     ("-id",),
-    ("sample_id", "cancer_type", "recorded_type"),
+    ("sample_id", "cancer_type"),
 )
+DATASETS = Rows(
+    """SELECT dataset, release, created_at, coalesce(samples, 0) AS samples, types, kinds
+       FROM analytics.release
+       LEFT JOIN (SELECT dataset, count(*) AS samples, count(DISTINCT cancer_type COLLATE "C") AS types
+                  FROM analytics.sample GROUP BY dataset) sizes USING (dataset)
+       LEFT JOIN (SELECT dataset, array_agg(kind ORDER BY kind) AS kinds
+                  FROM (SELECT DISTINCT dataset, kind FROM view_parts.shown_assay) own GROUP BY dataset
+       ) measured USING (dataset)
+       WHERE is_current""",
+    ("dataset",),
+)
+MEMBERS = Rows(
+    """SELECT cohort, snapshot, dataset, sample_id, patient_key, cancer_type,
+              coalesce(sample_type, 'unknown') AS sample_type, coalesce(sex, 'unknown') AS sex,
+              coalesce(nullif(array_to_string(kinds, '+'), ''), 'none') AS kinds
+       FROM analytics.cohort_member""",
+    ("sample_id", "dataset"),
+    ("sample_id",),
+)
+ASSAYS = view("assay", "kind")
+DIFFERENCES = Rows("SELECT * FROM analytics.release_diff", ("change", "sample_id", "kind"), ("sample_id",))
+MUTATIONS = Rows("SELECT * FROM analytics.mutation", ("gene", "chrom", "start_pos", "alt"), ("gene",))
+SOURCES = view("source", "source")
+EVENTS = view("event", "-id")
+METRICS = view("model_metric", "-version", "split", "metric")
+TYPE_METRICS = view("model_type_metric", "cancer_type", "-version", "metric")
+MARKERS = view("model_marker", "rank")
+CHALLENGES = view("challenge", "-id")
+COMPARISONS = view("comparison", "-comparison")
+COMPARED = view("comparison_metric", "entrant", "metric")
+COMPARED_TYPES = view("comparison_type_metric", "cancer_type", "entrant", "metric")
+COMPARISON_TESTS = view("comparison_test", "metric", "first", "second")
 
 
 def rows(
     connection: Connection, source: Rows, choice: Choice, limit: int | None = None, offset: int = 0
 ) -> CursorResult[Any]:
-    keys = [choice.sort, *source.order] if choice.sort else source.order
-    order = [column(key[1:]).desc() if key.startswith("-") else column(key).asc() for key in keys]
-    order[0] = order[0].nulls_last() if choice.sort else order[0]
-    query = _chosen(source, choice, literal_column("*")).order_by(*order)
-    return connection.execute(query.limit(limit).offset(offset))
+    return connection.execute(_ordered(source, choice).limit(limit).offset(offset))
+
+
+def streamed(connection: Connection, source: Rows, choice: Choice) -> CursorResult[Any]:
+    """All the rows, in bounded memory."""
+    return connection.execute(_ordered(source, choice), execution_options={"yield_per": 5000})
 
 
 def listed(connection: Connection, source: Rows, **filters: Any) -> list[dict[str, Any]]:
@@ -87,6 +121,13 @@ def counts(connection: Connection, source: Rows, choice: Choice, *names: str) ->
         tuple(row)
         for row in connection.execute(_chosen(source, choice, *columns, func.count()).group_by(*columns))
     ]
+
+
+def _ordered(source: Rows, choice: Choice) -> Select[*tuple[Any, ...]]:
+    keys = [choice.sort, *source.order] if choice.sort else source.order
+    order = [column(key[1:]).desc() if key.startswith("-") else column(key).asc() for key in keys]
+    order[0] = order[0].nulls_last() if choice.sort else order[0]
+    return _chosen(source, choice, literal_column("*")).order_by(*order)
 
 
 def _chosen(source: Rows, choice: Choice, *columns: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
@@ -104,3 +145,9 @@ def probabilities(connection: Connection, ids: Sequence[int]) -> dict[int, list[
     """In the order of the version's classes; empty where the sample is unclassifiable."""
     query = text("SELECT id, probabilities FROM store.prediction WHERE id = ANY (:ids)")
     return {row.id: row.probabilities for row in connection.execute(query, {"ids": list(ids)})}
+
+
+def dataset_ids(connection: Connection, name: str | None) -> list[int]:
+    """Of the dataset of this name, or of all that the connection may see."""
+    query = text("SELECT id FROM store.dataset WHERE name = coalesce(:name, name) ORDER BY id")
+    return list(connection.scalars(query, {"name": name}))

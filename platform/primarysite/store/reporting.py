@@ -13,8 +13,9 @@ from primarysite.store.database import AnyRow
 _HOLDS = "{0}.since_release <= p.release AND coalesce({0}.until_release > p.release, true)"
 
 _CALLS = f"""
-    SELECT h.*, p.dataset_id, p.evidence AS explanation, p.probabilities, v.classes, v.recipe, v.cohort,
-           v.snapshot, v.bundle_sha256, f.patient_key, f.is_tumour, f.sex, f.cancer_type AS recorded,
+    SELECT h.*, p.dataset_id, p.version_id, p.evidence AS explanation, p.probabilities, v.classes, v.recipe,
+           v.cohort, v.snapshot,
+           v.bundle_sha256, f.patient_key, f.is_tumour, f.sex, f.cancer_type AS recorded,
            f.attributes ->> 'biopsy_site' AS biopsy_site
     FROM analytics.prediction_history h
     JOIN store.prediction p USING (id)
@@ -76,6 +77,13 @@ def _sample(row: AnyRow, assays: dict[Kind, Assay]) -> Sample:
         row.recorded,
         biopsy_site=row.biopsy_site,
     )
+
+
+def shows_scores(connection: Connection, version_id: int) -> bool:
+    """Whether the connection may see the snapshot that the version was trained on, if there is one."""
+    query = text("""SELECT snapshot_id IS NULL OR snapshot_id IN (SELECT id FROM store.snapshot)
+                    FROM store.model_version WHERE id = :id""")
+    return bool(connection.scalar(query, {"id": version_id}))
 
 
 def confusion(connection: Connection, model: str, version: int, split: str) -> dict[str, dict[str, int]]:
