@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from primarysite.cli import common, output, results
+from primarysite.cli import common, output, results, source_steps
 from primarysite.cli.output import AsJson
 
 app = typer.Typer(name="cohort", help="Saved selections of samples, with frozen snapshots.")
@@ -32,6 +32,7 @@ def create(
     redefine: Annotated[
         bool, typer.Option("--redefine", help="Change an existing cohort's selection.")
     ] = False,
+    follow: Annotated[bool, typer.Option("--follow", help="Take a new snapshot after each release.")] = False,
     wait: common.Wait = True,
     as_json: AsJson = False,
 ) -> None:
@@ -40,7 +41,25 @@ def create(
 
     selection = Selection.parse(dataset, require, types, sample_types, largest, min_per_type, normals, label)
     jobs = common.client()
-    common.follow(jobs, jobs.cohort(name, selection, redefine), wait, as_json, results.cohort)
+    common.follow(jobs, jobs.cohort(name, selection, redefine, follow), wait, as_json, results.cohort)
+
+
+@app.command("follow")
+def follow_datasets(
+    name: str,
+    stop: Annotated[bool, typer.Option("--stop", help="Follow no longer.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Take a new snapshot now, and after each release of the cohort's datasets."""
+    from primarysite.store import followers
+
+    with common.database() as connection:
+        (followers.unfollow_cohort if stop else followers.follow_cohort)(connection, name)
+        if not stop:
+            followers.start_snapshot(connection, name)
+    source_steps.woken()
+    said = f"{name} {'no longer ' if stop else ''}follows its datasets."
+    output.show({"cohort": name, "follows": not stop}, as_json, lambda _: output.say(said))
 
 
 @app.command("list")

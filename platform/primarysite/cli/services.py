@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from primarysite.cli import output
+from primarysite.cli import common, output, source_results
 from primarysite.cli.output import AsJson
 from primarysite.errors import PrimarysiteError
 
@@ -31,6 +31,7 @@ def status(as_json: AsJson = False) -> None:
     from primarysite.jobs import health, presence
     from primarysite.local.status import status
     from primarysite.settings import load_settings
+    from primarysite.store import events
 
     settings = load_settings()
     found = status(settings) | {"workers": [], "warnings": list(health.disk_warnings(settings))}
@@ -38,6 +39,8 @@ def status(as_json: AsJson = False) -> None:
         try:
             found["warnings"] += health.warnings(settings)
             found["workers"] = [own for own in presence.alive(settings) or [] if own["service"] == "worker"]
+            with common.database() as connection:
+                found |= events.summary(connection)
         except PrimarysiteError as error:
             found["warnings"].append(str(error))
     output.show(found, as_json, _print_status)
@@ -55,5 +58,6 @@ def _print_status(status: dict[str, Any]) -> None:
             output.say(f"Worker on {worker['host']}: {', '.join(worker['queues'])}")
     if not status["is_up"]:
         output.say("`primarysite up` starts what is stopped.")
+    source_results.status(status)
     for warning in status["warnings"]:
         output.say(f"Warning: {warning}")

@@ -1,6 +1,7 @@
 """One input file: its name, its bytes, and its first lines."""
 
 import bz2
+import hashlib
 import io
 import lzma
 import re
@@ -149,6 +150,18 @@ class InputFile:
                 raise self.not_utf8(first + text.count("\n", 0, text.index("\0")))
             for number, line in enumerate(io.StringIO(text), first):
                 yield number, line.removesuffix("\n")
+
+    def checksum(self) -> str:
+        """Of the decompressed content, since the same table is often compressed anew."""
+        digest, room = hashlib.sha256(), max(FREE_EXPANSION, MOST_EXPANSION * self.path.stat().st_size)
+        with self.opened() as stream:
+            try:
+                while room > 0 and (piece := stream.read(2**20)):
+                    digest.update(piece)
+                    room -= len(piece)
+            except DAMAGE as error:
+                raise self.damaged(error) from None
+        return digest.hexdigest()[:32]
 
     def ends_a_line(self) -> bool:
         return all(block.endswith(b"\n") for _, block in self.blocks(_HEAD_BYTES))

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -39,6 +39,8 @@ from primarysite.measurements import (
 from primarysite.parallel import ordered_map
 from primarysite.wording import count, some
 
+Recognised = list[tuple[Contents, registry.Format | None]]
+
 
 class Intake:
     """A `Source` of the assays in a set of files."""
@@ -70,6 +72,13 @@ class Intake:
         table, duplicates = gather_rows(assays, [self._parts[assay] for assay in assays])
         self._duplicates |= duplicates
         return table.select(["assay", *columns]) if columns else table
+
+    def keep_only(self, sample_ids: Collection[str]) -> None:
+        self.assays = [assay for assay in self.assays if assay.sample_id in sample_ids]
+        self.samples = {name: cells for name, cells in self.samples.items() if name in sample_ids}
+
+    def files_of(self, assay: Assay) -> set[str]:
+        return {contents.file.name for contents, _ in self._parts[assay]}
 
     def axis(self, assay: Assay) -> Axis:
         return self._axes[assay]
@@ -175,6 +184,36 @@ class Intake:
         }
 
 
+def recognised(contents: Sequence[Contents]) -> Recognised:
+    found = []
+    for one in contents:
+        found.append((one, registry.recognise(one)))
+        one.forget_head()
+    return found
+
+
+def read_descriptions(contents: Sequence[Contents], described: Sequence[Contents]) -> Recognised:
+    """Read the metadata and sheets among `contents`, and pass on what they say. Returns the data files."""
+    turns: dict[int, Recognised] = defaultdict(list)
+    for one, format in recognised(contents):
+        turns[format.turn if format else 2].append((one, format))
+    for turn in (0, 1):
+        for one, format in turns[turn]:
+            registry.read(one, format)
+        pass_on_references([one for one, _ in turns[turn]], described)
+    pass_on_hints(described)
+    return turns[2]
+
+
+def read_data(files: Recognised, progress: Progress) -> None:
+    for done, _ in enumerate(ordered_map(lambda pair: registry.read(*pair), files), 1):
+        progress("reading", done / len(files))
+
+
+def read_in_turn(contents: list[Contents], progress: Progress) -> None:
+    read_data(read_descriptions(contents, contents), progress)
+
+
 @contextmanager
 def read_files(
     files: Sequence[InputFile],
@@ -182,6 +221,7 @@ def read_files(
     scratch: Path | None = None,
     progress: Progress = no_progress,
     known_panels: Panels | None = None,
+    read: Callable[[list[Contents], Progress], None] = read_in_turn,
 ) -> Iterator[Intake]:
     """Read every file to its end, whatever is wrong with the others. Check `problems` before use."""
     with closing(Spool(scratch)) as spool:
@@ -190,21 +230,6 @@ def read_files(
             contents = [
                 Contents(file, options, packaged_genes(), spool, recent) for file in unpacker.unpacked(files)
             ]
-            _read_in_turn(contents, progress)
+            read(contents, progress)
             intake = Intake(contents, options, unpacker, known_panels or packaged_panels())
         yield intake
-
-
-def _read_in_turn(contents: list[Contents], progress: Progress) -> None:
-    turns: dict[int, list[tuple[Contents, registry.Format | None]]] = defaultdict(list)
-    for one in contents:
-        format = registry.recognise(one)
-        one.forget_head()
-        turns[format.turn if format else 2].append((one, format))
-    for turn in (0, 1):
-        for one, format in turns[turn]:
-            registry.read(one, format)
-        pass_on_references([one for one, _ in turns[turn]], contents)
-    pass_on_hints(contents)
-    for done, _ in enumerate(ordered_map(lambda pair: registry.read(*pair), turns[2]), 1):
-        progress("reading", done / len(turns[2]))

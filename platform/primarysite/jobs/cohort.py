@@ -4,7 +4,7 @@ from sqlalchemy import Connection
 
 from primarysite.jobs.context import Context, Publish
 from primarysite.jobs.selection import Selection, select, with_copies_joined
-from primarysite.store import cohorts, listings, samples
+from primarysite.store import cohorts, followers, listings, samples
 from primarysite.store.database import transaction
 from primarysite.store.tables.base import Json
 
@@ -25,6 +25,9 @@ def run(job: Context) -> Publish:
         snapshot, is_new = cohorts.freeze(
             connection, name, selection.model_dump(mode="json"), numbers, members
         )
+        if job.parameters.get("follow"):
+            followers.follow_cohort(connection, name)
+        followers.after_snapshot(connection, name)
         return listings.composition(connection, name, snapshot) | {
             "is_new_snapshot": is_new,
             "left_out": left_out,

@@ -5,30 +5,34 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from primarysite.errors import InputError
+from primarysite.errors import InputError, PrimarysiteError
 from primarysite.formats.files import InputFile
-from primarysite.formats.intake import read_files
+from primarysite.formats.intake import Intake, read_files
 from primarysite.formats.options import ReadOptions
 from primarysite.genome.genes import packaged_genes
 from primarysite.jobs.context import Context, Publish
 from primarysite.jobs.load import load
 from primarysite.jobs.scratch import scratch_folder
-from primarysite.store import blobs, jobs, reference, releases
+from primarysite.store import blobs, corrections, followers, jobs, reference, releases, sources
 from primarysite.store.database import transaction
 from primarysite.store.tables.base import Json
 from primarysite.store.tables.blobs import uploads
+from primarysite.wording import some
 
 
 def run(job: Context) -> Publish:
     given = job.parameters
     with transaction(job.engine) as connection:
         known = reference.panels(connection)
+        has_source = sources.find(connection, given["dataset"]) is not None
     options = ReadOptions(**given["options"])
     with (
         scratch_folder(job.settings) as scratch,
         read_files(list(_files(job, scratch)), options, scratch, job.progress, known) as intake,
     ):
         intake.require_valid()
+        if has_source:
+            return _as_corrections(job, intake)
         stored = load(job, intake)
     version = packaged_genes().version
     delivery = releases.Delivery(stored, intake.samples, intake.patients, version, **given["release"])
@@ -41,7 +45,35 @@ def run(job: Context) -> Publish:
         if new_panels:
             reference.add_panels(connection, new_panels)
         published = releases.publish(connection, given["dataset"], delivery, job.job_id)
-        return {"dataset": given["dataset"], **published, **report}
+        return _announced(connection, given["dataset"], published) | report
+
+    return publish
+
+
+def _announced(connection: Connection, dataset: str, published: Json) -> Json:
+    if published["is_new_release"]:
+        followers.after_release(connection, dataset)
+    return {"dataset": dataset, **published}
+
+
+def _as_corrections(job: Context, intake: Intake) -> Publish:
+    """A source makes its dataset's whole release, so anything else would be lost at the next sync."""
+    dataset, dataset_id = job.parameters["dataset"], job.parameters["dataset_id"]
+    if intake.assays or intake.patients or any(job.parameters["release"].values()):
+        raise PrimarysiteError(
+            f"A source feeds {dataset}, so it takes only sample sheets, as corrections. "
+            "Ingest these files into another dataset: a cohort can span both."
+        )
+    report = intake.report() | {"derived": 0}
+
+    def publish(connection: Connection) -> Json:
+        sheets = some(file["name"].rpartition("/")[2] for file in job.parameters["files"])
+        corrections.add(connection, dataset_id, intake.samples, job.job_id, f"From {sheets}")
+        delivery = releases.Delivery([], {}, {}, packaged_genes().version)
+        return (
+            _announced(connection, dataset, releases.publish(connection, dataset, delivery, job.job_id))
+            | report
+        )
 
     return publish
 

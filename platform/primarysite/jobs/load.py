@@ -26,7 +26,7 @@ Step = Callable[[], list[Assay] | None]
 def load(job: Context, intake: Intake) -> list[Assay]:
     steps = [
         *_read_steps(job, intake),
-        *(_derived_steps(job, intake) if job.parameters["derive_genes"] else []),
+        *(_derived_steps(job, intake) if job.parameters.get("derive_genes") else []),
     ]
     stored: list[Assay] = []
     # One thread more than cores, since each waits for the server half of the time.

@@ -24,8 +24,11 @@ def run(job: Context) -> Publish:
         else:
             dataset_id, number = samples.current_release(connection, job.parameters["dataset"])
             members = [sample for sample, _ in samples.of_release(connection, dataset_id, number)]
+            if job.parameters.get("only_new"):
+                settled = predictions.up_to_date(connection, version.id, dataset_id)
+                members = [sample for sample in members if sample.sample_id not in settled]
             releases = [number] * len(members)
-    calls = calls_of(job, version, members)
+    calls = calls_of(job, version, members) if members else []
 
     def publish(connection: Connection) -> Json:
         return {

@@ -24,7 +24,7 @@ from primarysite.models.prior import class_weights
 from primarysite.models.trials import Entrant, Lineup, Resampling, Search, shared_inputs
 from primarysite.recipes import recipe_names
 from primarysite.settings import Settings
-from primarysite.store import blobs, cohorts, jobs, models, names, samples
+from primarysite.store import blobs, cohorts, grants, jobs, models, names, samples
 from primarysite.store.database import UnreachableError, engine_for, transaction
 from primarysite.store.tables.base import Json
 from primarysite.store.tables.blobs import uploads
@@ -64,6 +64,7 @@ class Client:
         namespace: str | None = None,
         patient_pattern: str | None = None,
         derive_genes: bool = False,
+        restricted: bool = False,
     ) -> int:
         found = files_under([path for path in paths if not isinstance(path, Upload)])
         streams = _named_apart([path for path in paths if isinstance(path, Upload)])
@@ -83,6 +84,8 @@ class Client:
         }
         with transaction(self.engine) as connection:
             dataset_id = names.ensure(connection, Dataset, dataset)
+            if restricted:
+                grants.restrict(connection, dataset_id)
             parameters = {"dataset": dataset, "dataset_id": dataset_id, "files": listed, "not_sent": not_sent}
             parameters |= {"options": asdict(options), "release": release, "derive_genes": derive_genes}
             job_id = jobs.create(connection, "ingest", parameters, [dataset_id])
@@ -91,7 +94,7 @@ class Client:
                     blobs.write(connection, uploads, jobs.upload_key(job_id, position), stream)
         return self._send(job_id)
 
-    def cohort(self, name: str, selection: Selection, redefine: bool = False) -> int:
+    def cohort(self, name: str, selection: Selection, redefine: bool = False, follow: bool = False) -> int:
         if names.check_name(name, "cohort") in _RESERVED_SPLITS:
             raise PrimarysiteError(f"A cohort cannot be named {name!r}: model_metric names a split so.")
         chosen = selection.model_dump(mode="json")
@@ -104,7 +107,9 @@ class Client:
                     "--redefine: its earlier snapshots stay."
                 )
             ids = [names.id_of(connection, Dataset, dataset) for dataset in selection.datasets]
-            job_id = jobs.create(connection, "cohort", {"name": name, "selection": chosen}, ids)
+            job_id = jobs.create(
+                connection, "cohort", {"name": name, "selection": chosen, "follow": follow}, ids
+            )
         return self._send(job_id)
 
     def featurize(self, recipe: str, cohort: str, values: Mapping[str, Any] | None = None) -> int:

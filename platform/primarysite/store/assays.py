@@ -5,12 +5,13 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from sqlalchemy import Connection, any_, delete, exists, literal, select
+from sqlalchemy import Connection, and_, any_, delete, exists, func, literal, select
 
 from primarysite.measurements import Assay
 from primarysite.store.database import driver
 from primarysite.store.tables import data, values
 from primarysite.store.tables.jobs import LIVE_STATES, LOADING_KINDS, Job
+from primarysite.store.tables.sources import SourceItem
 
 _DESCRIPTION = ("sample_id", "kind", "aliquot", "build", "unit", "platform", "panel")
 
@@ -60,8 +61,11 @@ def add_samples(connection: Connection, dataset_id: int, sample_ids: Sequence[st
 
 
 def remove_unpublished(connection: Connection) -> int:
-    """Remove what failed ingests left. Snapshots and predictions name only published assays."""
-    is_unpublished = ~exists().where(data.ReleaseAssay.assay_id == data.Assay.id)
+    """Remove what failed ingests and pruned releases left, but not what a sync will go on from."""
+    remembered = select(func.unnest(SourceItem.assay_ids).label("id")).subquery()
+    is_unpublished = and_(
+        *(~exists().where(own == data.Assay.id) for own in (data.ReleaseAssay.assay_id, remembered.c.id))
+    )
     untidy = select(data.Assay.dataset_id).where(is_unpublished)
     datasets = select(data.Dataset.id).where(data.Dataset.id.in_(untidy)).with_for_update(skip_locked=True)
     removed = 0
@@ -77,9 +81,10 @@ def remove_unpublished(connection: Connection) -> int:
             connection.execute(
                 delete(table).where(table.c.assay_id == any_(literal(ids, Job.dataset_ids.type)))
             )
-        has_facts = exists().where(
-            data.SampleFact.dataset_id == dataset_id, data.SampleFact.sample_id == data.Sample.sample_id
+        is_unused = (
+            ~exists().where(table.dataset_id == dataset_id, table.sample_id == data.Sample.sample_id)
+            for table in (data.SampleFact, data.Assay)
         )
-        connection.execute(delete(data.Sample).where(data.Sample.dataset_id == dataset_id, ~has_facts))
+        connection.execute(delete(data.Sample).where(data.Sample.dataset_id == dataset_id, *is_unused))
         removed += len(ids)
     return removed

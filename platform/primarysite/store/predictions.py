@@ -5,7 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, text
 
 from primarysite.measurements import Sample
 from primarysite.models.classify import explanation
@@ -86,3 +86,22 @@ def add(
     for table in (Prediction.__table__, PredictionInput.__table__):
         bulk.analyze_if_grown(connection, table, len(rows))
     return len(rows)
+
+
+def up_to_date(connection: Connection, version_id: int, dataset_id: int) -> set[str]:
+    """The samples that this version has called since their facts and assays last changed."""
+    query = text("""
+        SELECT sample_id FROM (
+            SELECT sample_id, max(release) AS called FROM store.prediction
+            WHERE version_id = :version AND dataset_id = :dataset GROUP BY sample_id
+        ) calls JOIN (
+            SELECT sample_id, max(coalesce(until_release, since_release)) AS changed FROM (
+                SELECT sample_id, since_release, until_release FROM store.sample_fact
+                WHERE dataset_id = :dataset
+                UNION ALL
+                SELECT sample_id, since_release, until_release FROM store.release_assay
+                WHERE dataset_id = :dataset
+            ) runs GROUP BY sample_id
+        ) changes USING (sample_id) WHERE called >= changed
+    """)
+    return set(connection.scalars(query, {"version": version_id, "dataset": dataset_id}))

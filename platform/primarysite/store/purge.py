@@ -22,7 +22,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from primarysite.store import erased, jobs
+from primarysite.store import erased, jobs, sources
 from primarysite.store.erased import SampleRef
 from primarysite.store.tables import Base, blobs
 from primarysite.store.tables.audit import Erased
@@ -87,6 +87,8 @@ def traces(connection: Connection, facts: Sequence[Mapping[Any, Any]]) -> None:
     caches(connection)
     if facts:
         _scrub_jobs(connection, facts)
+    for own in facts:
+        sources.forget(connection, own["dataset_id"], [own["sample_id"], own["patient_id"]])
     # The planner's statistics keep sample values.
     named = [
         str(table)
