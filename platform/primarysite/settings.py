@@ -1,6 +1,7 @@
 """Settings, from `PRIMARYSITE_*` environment variables."""
 
 import os
+import re
 from pathlib import Path
 from typing import Literal
 
@@ -45,6 +46,7 @@ class Settings(BaseSettings):
     submissions_per_minute: int = Field(default=60, ge=1)
     live_jobs_per_caller: int = Field(default=100, ge=1)
     backup_folder: Path | None = None
+    backup_days: float = Field(default=2, gt=0)
     oidc_issuer: str | None = None
     oidc_audience: str | None = None
     oidc_roles_claim: str = "roles"
@@ -60,6 +62,14 @@ class Settings(BaseSettings):
     def _absolute(cls, home: Path) -> Path:
         return home.expanduser().resolve()
 
+    @field_validator("redis_url")
+    @classmethod
+    def _has_whole_password(cls, url: str | None) -> str | None:
+        """Or a part of it would be taken for the port or the host, and be shown in errors."""
+        if url and re.match(r"\w+://.*[/?#\[\]].*@", url):
+            raise ValueError("write / ? # [ ] in the password as %2F %3F %23 %5B %5D")
+        return url
+
     @property
     def addresses_file(self) -> Path:
         return self.home / "addresses.json"
@@ -67,6 +77,11 @@ class Settings(BaseSettings):
     def addresses(self) -> Addresses:
         file = self.addresses_file
         return Addresses.model_validate_json(file.read_bytes()) if file.exists() else Addresses()
+
+    def api_url(self, port: int) -> str:
+        """As this machine reaches it."""
+        host = "127.0.0.1" if self.api_host in ("0.0.0.0", "::") else self.api_host
+        return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
     def database(self) -> str:
         return self._url("database_url")

@@ -9,7 +9,9 @@ ROUTES = ["cohorts", "cohorts/sim/composition", "predictions", "samples", "model
 @pytest.fixture
 def api(trained, name):
     headers = {"Authorization": f"Bearer {run('token', 'create', name)['token']}"}
-    with httpx.Client(base_url=run("status")["api_url"], headers=headers, trust_env=False) as client:
+    with httpx.Client(
+        base_url=run("status")["api_url"], headers=headers, trust_env=False, timeout=60
+    ) as client:
         yield client
 
 

@@ -6,7 +6,7 @@ from collections import namedtuple
 
 from primarysite.local import log_files
 from primarysite.local.processes import Service
-from support import eventually, run
+from support import eventually, refusal, run
 
 
 def test_a_dead_service_is_restarted(platform):
@@ -35,6 +35,20 @@ def test_logs_are_set_aside_daily_and_expire(tmp_path):
         log.write(b"second\n")
     assert not old.exists()
     assert (tmp_path / "api.log").read_bytes() == b"second\n"
+
+
+def test_status_warns_of_a_stale_backup(trained, tmp_path, monkeypatch):
+    run("backup", tmp_path / "all.backup")
+    assert not [warning for warning in run("status")["warnings"] if "backup" in warning]
+    monkeypatch.setenv("PRIMARYSITE_BACKUP_DAYS", "1e-9")
+    assert any("backup is stale" in warning for warning in run("status")["warnings"])
+
+
+def test_a_password_that_breaks_its_url_is_not_shown(monkeypatch):
+    monkeypatch.setenv("PRIMARYSITE_REDIS_URL", "redis://:SEC/RET@127.0.0.1:1/0")
+    message = refusal("status")
+    assert "%2F" in message
+    assert "SEC" not in message
 
 
 def test_status_warns_of_a_filling_disk(platform, monkeypatch):

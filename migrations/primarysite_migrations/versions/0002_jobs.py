@@ -1,4 +1,4 @@
-"""Jobs that wait for many, and indexes for large installations."""
+"""Jobs that wait for many, and indexes and counts for large installations."""
 
 from primarysite_migrations.scripts import run_sql
 
@@ -7,4 +7,5 @@ down_revision = "0001"
 
 
 def upgrade() -> None:
-    run_sql("0002_jobs.sql")
+    for part in ("jobs", "indexes", "counts"):
+        run_sql(f"0002_{part}.sql")

@@ -1,6 +1,7 @@
 """The services, each as one foreground process: for containers, systemd, and `up` itself."""
 
 import socket
+import threading
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -61,9 +62,11 @@ def api(_: AlwaysJson = False) -> None:
     """Serve the API and the pages, at PRIMARYSITE_API_HOST and PRIMARYSITE_API_PORT."""
     import uvicorn
 
+    from primarysite.jobs import presence
     from primarysite.settings import API_PORT
 
     settings = _begin("api")
+    threading.Thread(target=presence.keep_announcing, args=(settings, "api"), daemon=True).start()
     uvicorn.run(
         "primarysite_api.app:create_app",
         factory=True,
@@ -85,13 +88,28 @@ def supervisor() -> None:
 
 
 @app.command()
-def check(service: Literal["worker", "scheduler"], as_json: AsJson = False) -> None:
+def check(service: Literal["worker", "scheduler", "api"], as_json: AsJson = False) -> None:
     """Succeed if such a service is alive on this host. For a container's health check."""
     from primarysite.jobs import presence
     from primarysite.settings import load_settings
 
-    wanted = (service, socket.gethostname())
-    found = [own for own in presence.alive(load_settings()) or [] if (own["service"], own["host"]) == wanted]
-    if not found:
+    settings, wanted = load_settings(), (service, socket.gethostname())
+    if service == "api":
+        _ask_api(settings)
+    elif wanted not in [(own["service"], own["host"]) for own in presence.alive(settings) or []]:
         raise PrimarysiteError(f"No {service} on this host has been heard from.")
-    output.show(found, as_json, lambda _: output.say(f"The {service} is alive."))
+    output.show(
+        {"service": service, "is_alive": True}, as_json, lambda _: output.say(f"The {service} is alive.")
+    )
+
+
+def _ask_api(settings: "Settings") -> None:
+    import httpx
+
+    from primarysite.settings import API_PORT
+
+    url = settings.addresses().api_url or settings.api_url(settings.api_port or API_PORT)
+    try:
+        httpx.get(f"{url}/readyz", timeout=15, trust_env=False).raise_for_status()
+    except httpx.HTTPError as error:
+        raise PrimarysiteError(f"The api at {url} is not ready: {error}") from None

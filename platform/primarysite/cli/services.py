@@ -38,7 +38,9 @@ def status(as_json: AsJson = False) -> None:
     if found["services"]["postgres"]["state"] in ("running", "external"):
         try:
             found["warnings"] += health.warnings(settings)
-            found["workers"] = [own for own in presence.alive(settings) or [] if own["service"] == "worker"]
+            alive = presence.alive(settings) or []
+            found |= status(settings, {own["service"] for own in alive})
+            found["workers"] = [own for own in alive if own["service"] == "worker"]
             with common.database() as connection:
                 found |= events.summary(connection)
         except PrimarysiteError as error:
@@ -53,9 +55,8 @@ def _print_status(status: dict[str, Any]) -> None:
     output.say(f"\nHome: {status['home']}")
     if status["api_url"]:
         output.say(f"API:  {status['api_url']}")
-    for worker in status["workers"]:
-        if worker["pid"] != status["services"]["worker"]["pid"]:
-            output.say(f"Worker on {worker['host']}: {', '.join(worker['queues'])}")
+    for worker in status["workers"] if status["services"]["postgres"]["pid"] is None else []:
+        output.say(f"Worker on {worker['host']}: {', '.join(worker['queues'])}")
     if not status["is_up"]:
         output.say("`primarysite up` starts what is stopped.")
     source_results.status(status)

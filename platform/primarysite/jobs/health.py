@@ -4,7 +4,7 @@ import shutil
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from sqlalchemy import Engine
@@ -12,7 +12,7 @@ from sqlalchemy import Engine
 from primarysite.jobs import presence
 from primarysite.jobs.queue import NAMES, QUEUES
 from primarysite.settings import Settings
-from primarysite.store import health
+from primarysite.store import backups, health
 from primarysite.store.database import engine_for, transaction
 
 _FULL_FRACTION = 0.85
@@ -32,7 +32,9 @@ def measures(settings: Settings, caller: Engine) -> Iterator[Measure]:
     with transaction(engine_for(settings.database())) as connection:
         live = health.live_jobs(connection)
         ended = health.ended_jobs(connection, timedelta(days=1))
-        size = health.database_bytes(connection)
+        size, backed_up = health.database_bytes(connection), backups.last_made(connection)
+    with transaction(caller) as connection:
+        synced = {(source,): at.timestamp() if at else 0 for source, at in health.last_good_syncs(connection)}
     depth = {(queue, state): 0.0 for queue in NAMES for state in ("waiting", "queued", "running")}
     age = dict(depth)
     for row in live:
@@ -45,6 +47,9 @@ def measures(settings: Settings, caller: Engine) -> Iterator[Measure]:
     by_state = {(state,): ended.get(state, 0) for state in ("succeeded", "failed", "cancelled")}
     yield Measure("jobs_ended_last_day", "Jobs that ended in the last 24 hours.", ["state"], by_state)
     yield Measure("database_bytes", "The database's size.", [], {(): size})
+    yield Measure("last_good_sync_timestamp_seconds", "0 if there has been none.", ["source"], synced)
+    backup = backed_up.timestamp() if backed_up else 0
+    yield Measure("last_backup_timestamp_seconds", "0 if there has been none.", [], {(): backup})
 
     alive = presence.alive(settings)
     workers = Counter(queue for own in alive or [] for queue in own["queues"])
@@ -73,6 +78,14 @@ def warnings(settings: Settings) -> Iterator[str]:
     """Of what needs the database."""
     with transaction(engine_for(settings.database())) as connection:
         live = health.live_jobs(connection)
+        backed_up = backups.last_made(connection)
+        has_data = health.has_data(connection)
+    is_stale = backed_up and datetime.now(UTC) - backed_up > timedelta(days=settings.backup_days)
+    if is_stale or (has_data and not backed_up):
+        last = (
+            f"The last backup is stale: it is of {backed_up:%Y-%m-%d}" if backed_up else "There is no backup"
+        )
+        yield f"{last}. Run `primarysite backup FILE`, or schedule one with --schedule."
     served = {queue for own in presence.alive(settings) or [] for queue in own["queues"]}
     for queue in sorted({QUEUES[row.kind] for row in live if row.state == "queued"} - served):
         yield f"Jobs are queued for {queue}, and no worker takes from that queue."

@@ -1,14 +1,17 @@
-"""Which workers and schedulers are alive, on any host. Each renews a key in Redis, which would expire."""
+"""Which services are alive, on any host. Each renews a key in Redis, which would expire."""
 
 import json
 import logging
 import os
 import socket
+import time
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import TypedDict
 
 import redis
 
+from primarysite.errors import PrimarysiteError
 from primarysite.jobs import queue
 from primarysite.settings import Settings
 
@@ -36,6 +39,13 @@ def announce(settings: Settings, service: str, queues: Iterable[str] = ()) -> No
             )
     except redis.RedisError as error:
         log.warning("Cannot reach Redis (%s).", error)
+
+
+def keep_announcing(settings: Settings, service: str) -> None:
+    while True:
+        with suppress(PrimarysiteError):
+            announce(settings, service)
+        time.sleep(EVERY_SECONDS)
 
 
 def alive(settings: Settings) -> list[Presence] | None:

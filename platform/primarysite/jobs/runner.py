@@ -45,8 +45,9 @@ class Heartbeat:
         self._thread = threading.Thread(target=self._beat, daemon=True)
 
     def __enter__(self) -> "Heartbeat":
-        self._arm_watchdog()  # Starved of memory, even starting a thread can hang.
+        self._arm_watchdog(0)  # Starved of memory, even starting a thread can hang.
         self._thread.start()
+        self._arm_watchdog(self._lease.total_seconds())
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -57,17 +58,17 @@ class Heartbeat:
     def report(self, stage: str, fraction: float) -> None:
         self._progress = (stage, fraction)
 
-    def _arm_watchdog(self) -> None:
+    def _arm_watchdog(self, seconds: float) -> None:
         """Code that keeps the interpreter's lock, such as a runaway regular expression, stops the beat too.
 
         By the time this ends the process, from outside Python, the job is long since another's.
         """
-        faulthandler.dump_traceback_later(self._lease.total_seconds() + _STUCK_SECONDS, exit=True, file=2)
+        faulthandler.dump_traceback_later(seconds + _STUCK_SECONDS, exit=True, file=2)
 
     def _beat(self) -> None:
         while not self._stopped.wait(_BEAT_SECONDS):
             try:
-                self._arm_watchdog()
+                self._arm_watchdog(self._lease.total_seconds())
                 with transaction(self._engine) as connection:
                     is_ours = jobs.renew(connection, self._attempt, self._lease, *self._progress)
             except Exception:

@@ -12,6 +12,7 @@ from primarysite.store import analysts
 from primarysite.store.database import engine_for, transaction
 
 _TIDY_SECONDS = 300
+_TALLY_SECONDS = 5
 _ANALYSTS_SECONDS = 2
 
 log = logging.getLogger(__name__)
@@ -21,6 +22,7 @@ def run_forever(settings: Settings) -> None:
     """Each duty has a thread, so that a slow one delays no other. A second scheduler does no harm."""
     duties: list[tuple[Callable[[Settings], object], float]] = [
         (sweep.tidy, _TIDY_SECONDS),
+        (sweep.tally, _TALLY_SECONDS),
         (schedule.tick, min(presence.EVERY_SECONDS, settings.lease_seconds / 4)),
         (_end_overdue_queries, _ANALYSTS_SECONDS),
     ]

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from primarysite.jobs import queue
 from primarysite.settings import Settings
-from primarysite.store import assays, blobs, health, jobs
+from primarysite.store import assays, blobs, health, jobs, tallies
 from primarysite.store.database import engine_for, transaction
 from primarysite.store.tables.blobs import cache
 
@@ -23,6 +23,13 @@ def recover(settings: Settings) -> None:
         kinds = [kind for kind, name in queue.QUEUES.items() if messages.get(name, 0) < ready[name]]
         jobs.forget_sending(connection, kinds, timedelta(seconds=settings.lease_seconds))
     queue.wake(settings)
+
+
+def tally(settings: Settings) -> None:
+    has_counted = True
+    while has_counted:
+        with transaction(engine_for(settings.database())) as connection:
+            has_counted = tallies.count_next(connection)
 
 
 def tidy(settings: Settings) -> None:

@@ -170,6 +170,5 @@ def _environment(settings: Settings, service: str) -> dict[str, str]:
 def _api_port(settings: Settings) -> int:
     host = settings.api_host
     port = settings.api_port or free_port(urlsplit(settings.addresses().api_url or "").port or API_PORT, host)
-    shown = LOOPBACK if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    _remember(settings, "api_url", f"http://{shown}:{port}")
+    _remember(settings, "api_url", settings.api_url(port))
     return port

@@ -1,5 +1,6 @@
 """Which services are running."""
 
+from collections.abc import Collection
 from typing import Any
 
 from primarysite.local.processes import Service
@@ -8,13 +9,18 @@ from primarysite.settings import Settings
 SERVICES = ("postgres", "redis", "worker", "scheduler", "api")
 
 
-def status(settings: Settings) -> dict[str, Any]:
-    """An institute's own servers have no pid here; they are `external` if they answer."""
+def status(settings: Settings, heard_from: Collection[str] = ()) -> dict[str, Any]:
+    """An institute's own servers have no pid here; they are `external` if they answer.
+
+    So are the services that have been `heard_from`, unless `up` runs this home's own.
+    """
     urls = {"postgres": settings.database_url, "redis": settings.redis_url}
     services: dict[str, dict[str, Any]] = {}
     for name in SERVICES:
         if url := urls.get(name):
             services[name] = {"pid": None, "state": "unreachable" if fault_of(name, url) else "external"}
+        elif name in heard_from and not settings.addresses_file.exists():
+            services[name] = {"pid": None, "state": "external"}
         else:
             process = Service(settings.home, name).process()
             services[name] = {"pid": process and process.pid, "state": "running" if process else "stopped"}

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from sqlalchemy import Connection, case, func, select
+from sqlalchemy import Connection, case, exists, func, select, text
 
 from primarysite.store.database import AnyRow
 from primarysite.store.jobs import is_ready
+from primarysite.store.tables.data import Release
 from primarysite.store.tables.jobs import LIVE_STATES, Job
 
 
@@ -30,6 +31,14 @@ def ended_jobs(connection: Connection, within: timedelta) -> dict[str, int]:
         select(Job.state, func.count()).where(Job.finished_at > func.now() - within).group_by(Job.state)
     )
     return dict(connection.execute(statement).all())
+
+
+def last_good_syncs(connection: Connection) -> Sequence[AnyRow]:
+    return connection.execute(text("SELECT source, last_good_sync_at FROM analytics.source")).all()
+
+
+def has_data(connection: Connection) -> bool:
+    return bool(connection.scalar(select(exists().select_from(Release))))
 
 
 def database_bytes(connection: Connection) -> int:

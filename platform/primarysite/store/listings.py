@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,8 @@ from sqlalchemy import ColumnClause, Connection, Select, column, literal_column,
 
 from primarysite.errors import NotFoundError, PrimarysiteError
 from primarysite.measurements import is_usable_id
+from primarysite.store import large_listings
+from primarysite.store.large_listings import Rows, Wanted
 from primarysite.store.names import split_number
 from primarysite.wording import quoted
 
@@ -22,12 +24,10 @@ class Listing:
     order: Mapping[str, type]
     """Columns that are unique together. A page starts after the last row's, so late pages cost no more."""
     extra: str | None = None
+    read: Callable[[Connection, Wanted], Rows] | None = None
+    """A faster way to the same rows."""
 
 
-_PROBABILITIES = """(
-    SELECT coalesce(json_object_agg(each.cancer_type, each.probability ORDER BY each.rank), '{}')
-    FROM analytics.prediction_probability each WHERE each.prediction_id = prediction.id
-) AS probabilities"""
 _METRICS = """(
     SELECT coalesce(jsonb_object_agg(split, metrics), '{}') FROM (
         SELECT split, jsonb_object_agg(metric, value) AS metrics FROM analytics.model_metric own
@@ -38,9 +38,9 @@ _METRICS = """(
 COHORTS = Listing("cohort", {"cohort": str})
 JOBS = Listing("job", {"id": int})
 MODELS = Listing("model_version", {"model": str, "version": int}, _METRICS)
-PREDICTIONS = Listing("prediction", {"id": int}, _PROBABILITIES)
+PREDICTIONS = Listing("prediction", {"id": int}, read=large_listings.predictions)
 RELEASES = Listing("release", {"dataset": str, "release": int})
-SAMPLES = Listing("sample", {"dataset": str, "sample_id": str})
+SAMPLES = Listing("sample", {"dataset": str, "sample_id": str}, read=large_listings.samples)
 
 
 @dataclass(frozen=True)
@@ -61,20 +61,30 @@ def page(
     model, version = split_number(filters.get("model") or "")
     if version is not None:
         filters = {**filters, "model": model, "version": version}
+    wanted = Wanted(
+        {name: value for name, value in filters.items() if value is not None},
+        dict(zip(listing.order, _position(listing, cursor), strict=True)) if cursor else None,
+        limit and limit + 1,
+        newest_first,
+    )
+    rows = listing.read(connection, wanted) if listing.read else _from_view(connection, listing, wanted)
+    if limit is None or len(rows) <= limit:
+        return Page(rows, None)
+    position = [rows[limit - 1][name] for name in listing.order]
+    return Page(rows[:limit], base64.urlsafe_b64encode(json.dumps(position).encode()).decode().rstrip("="))
+
+
+def _from_view(connection: Connection, listing: Listing, wanted: Wanted) -> Rows:
     order: list[ColumnClause[Any]] = [column(name) for name in listing.order]
     query: Select[*tuple[Any, ...]] = select(literal_column("*")).select_from(
         table(listing.view, schema="analytics")
     )
     query = query.add_columns(text(listing.extra)) if listing.extra else query
-    query = query.where(*(column(name) == value for name, value in filters.items() if value is not None))
-    if cursor:
-        query = query.where(tuple_(*order) > tuple_(*_position(listing, cursor)))
-    query = query.order_by(*(key.desc() if newest_first else key for key in order))
-    rows = [dict(row) for row in connection.execute(query.limit(limit and limit + 1)).mappings()]
-    if limit is None or len(rows) <= limit:
-        return Page(rows, None)
-    position = [rows[limit - 1][name] for name in listing.order]
-    return Page(rows[:limit], base64.urlsafe_b64encode(json.dumps(position).encode()).decode().rstrip("="))
+    query = query.where(*(column(name) == value for name, value in wanted.filters.items()))
+    if wanted.after:
+        query = query.where(tuple_(*order).op(wanted.beyond)(tuple_(*wanted.after.values())))
+    query = query.order_by(*(key.desc() if wanted.newest_first else key for key in order))
+    return [dict(row) for row in connection.execute(query.limit(wanted.limit)).mappings()]
 
 
 def _position(listing: Listing, cursor: str) -> list[Any]:

@@ -80,6 +80,10 @@ class SampleFact(InReleases, Base):
             "sample_fact_current", "dataset_id", "sample_id", unique=True, postgresql_where=text(_IS_CURRENT)
         ),
         Index(None, "patient_key"),
+        Index(None, "patient_id"),
+        Index("sample_page_by_type", "cancer_type", "dataset_id", "sample_id"),
+        Index("sample_page_by_sample_type", "sample_type", "dataset_id", "sample_id"),
+        Index("sample_page_of_normals", "dataset_id", "sample_id", postgresql_where=text("NOT is_tumour")),
         one_of("sex", ["female", "male"]),
         CheckConstraint("age >= 0", name="age_not_negative"),
         {"comment": "What a run of releases says of a sample and its patient."},

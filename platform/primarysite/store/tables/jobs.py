@@ -23,6 +23,8 @@ class Job(Base):
         Index("job_live", "id", postgresql_where=text("state IN ('queued', 'running')")),
         Index("job_wholes", "waits_for_ids", postgresql_using="gin", postgresql_with={"fastupdate": "off"}),
         Index(None, "finished_at"),
+        Index(None, "state", "id"),
+        Index(None, "kind", "id"),
         {"comment": "A piece of work for the queue, and what came of it."},
     )
 

@@ -89,6 +89,10 @@ class Prediction(Base):
         ForeignKeyConstraint(["dataset_id", "release"], ["release.dataset_id", "release.number"]),
         Index(None, "sample_id", "version_id", "dataset_id", "id"),
         Index(None, "version_id", "id"),
+        Index("prediction_page", "version_id", "dataset_id", "id"),
+        Index("prediction_page_by_type", "cancer_type", "version_id", "dataset_id", "id"),
+        Index("prediction_page_by_status", "status", "version_id", "dataset_id", "id"),
+        Index("prediction_page_by_training", "trained_on_patient", "version_id", "dataset_id", "id"),
         one_of("status", ["confident", "uncertain", "unclassifiable"]),
         CheckConstraint(
             "(status = 'unclassifiable') = (cancer_type IS NULL)", name="call_unless_unclassifiable"
