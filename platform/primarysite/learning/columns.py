@@ -88,7 +88,7 @@ def checked(step: BaseEstimator, X: Any, reset: bool = False) -> View:
     return X
 
 
-def class_codes(X: View, y: Any) -> tuple[NDArray[Any], Positions]:
+def class_codes(X: View | NDArray[Any], y: Any) -> tuple[NDArray[Any], Positions]:
     if y is None:
         raise ValueError("This step requires y to be passed, but the target y is None.")
     y = column_or_1d(y, warn=True)
