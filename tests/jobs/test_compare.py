@@ -34,8 +34,9 @@ def test_a_nested_cross_validation_scores_every_sample_once_and_searches_in_each
 
 def test_folds_and_grid_points_are_jobs_and_the_search_never_sees_the_test_patients(nested):
     parts = f"SELECT unnest(waits_for_ids) FROM job WHERE id = {nested['job_id']}"
-    assert sql(f"SELECT count(*) FROM job WHERE kind = 'fold' AND id IN ({parts})") == [(2 * 5 + 2,)]
-    results = [run("job", "show", job)["result"] for (job,) in sql(parts)]
+    jobs = sql(f"SELECT kind, waits_for_ids FROM job WHERE id IN ({parts}) ORDER BY id")
+    assert [(kind, len(own)) for kind, own in jobs] == [(kind, 1 + 2 * 5) for kind in ("fit", "fold", "fold")]
+    results = [run("job", "show", job)["result"] for job in jobs[0][1]]
     scored = sum(own["scores"]["samples"] for own in results if own.get("point") == {"rounds": 1})
     assert scored == nested["samples"]["train"]
 

@@ -43,3 +43,9 @@ def test_calibration_keeps_its_promises_on_new_simulated_samples():
 
 def test_too_few_samples_make_no_call_confident():
     assert Calibration.fit(np.eye(2)[[0, 1] * 5], np.array([0, 1] * 5)).confident_from > 1
+
+
+def test_patients_with_a_normal_sample_are_shared_out_by_their_tumours_type():
+    labels, patients = np.array(["PRAD", "NORMAL", "THCA", "NORMAL"] * 20), np.arange(80) // 2
+    for seed in range(5):
+        assert sorted(labels[held_out(labels, patients, 0.1, seed)]) == ["NORMAL"] * 4 + ["PRAD"] * 2 + ["THCA"] * 2

@@ -146,6 +146,10 @@ def fold(result: Result) -> None:
     say("One split was fitted and scored, for the job that waits for it.")
 
 
+def fit(result: Result) -> None:
+    say("The model was fitted, for the training that waits for it.")
+
+
 def compare(result: Result) -> None:
     splits = f"{result['folds']} folds" if result["folds"] else f"{result['hold_out']:.0%} held out"
     repeats = f", {result['repeats']} times" if result["repeats"] > 1 else ""
@@ -193,5 +197,5 @@ def analyse(result: Result) -> None:
 
 BY_KIND: dict[str, Callable[[Result], None]] = {
     function.__name__: function
-    for function in (ingest, cohort, featurize, train, fold, compare, analyse, evaluate, predict)
+    for function in (ingest, cohort, featurize, train, fit, fold, compare, analyse, evaluate, predict)
 }

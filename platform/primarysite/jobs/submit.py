@@ -30,6 +30,7 @@ from primarysite.store.tables.base import Json
 from primarysite.store.tables.blobs import uploads
 from primarysite.store.tables.data import Dataset
 from primarysite.store.tables.jobs import LIVE_STATES
+from primarysite.store.tables.models import Model
 from primarysite.wording import quoted
 
 _RESERVED_SPLITS = ("test", "cv")
@@ -132,6 +133,7 @@ class Client:
         """With `resampling`, the version also gets scores under the split `cv`."""
         entrant = Entrant.of(names.check_name(name, "model"), recipe, values, search or Search())
         with transaction(self.engine) as connection:
+            names.check_not_hidden(connection, Model, name)
             job_id = FanOut(connection, *_pinned_cohort(connection, cohort), model=name).train(
                 entrant, resampling
             )

@@ -6,11 +6,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from primarysite.measurements import NORMAL_LABEL
+
 
 def _places(labels: ArrayLike, patients: ArrayLike, seed: int) -> tuple[pd.DataFrame, pd.Series]:
     """Each patient's place in a shuffle of their type. It does not depend on the order of the samples."""
     samples = pd.DataFrame({"label": np.asarray(labels), "patient": np.asarray(patients)})
-    table = samples.sort_values(["patient", "label"]).drop_duplicates("patient").set_index("patient")
+    # A patient who gave a normal sample too counts under the tumour's type.
+    table = samples.assign(is_normal=samples["label"] == NORMAL_LABEL).sort_values(["patient", "is_normal", "label"])
+    table = table.drop_duplicates("patient").set_index("patient")
     table = table.iloc[np.random.default_rng(seed).permutation(len(table))].sort_values(
         "label", kind="stable"
     )
