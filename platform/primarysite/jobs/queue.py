@@ -21,6 +21,7 @@ QUEUES = {
     "predict": "featurize",
     "evaluate": "featurize",
     "train": "train",
+    "fit": "train",
     "fold": "train",
     "compare": "train",
     "analyse": "train",
