@@ -104,7 +104,8 @@ services:
   api:
     <<: *primarysite
     command: [serve, api]
-    environment: { <<: *environment, PRIMARYSITE_API_HOST: 0.0.0.0 }
+    # Only this host's TLS proxy can reach the port, so what it says of the client is believed.
+    environment: { <<: *environment, PRIMARYSITE_API_HOST: 0.0.0.0, FORWARDED_ALLOW_IPS: "*" }
     ports: ["127.0.0.1:8750:8750"]
     healthcheck: { <<: *health, test: [CMD, primarysite, serve, check, api] }
 

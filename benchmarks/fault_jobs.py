@@ -58,10 +58,23 @@ class Work:
             run("ingest", self.folder / name, "--dataset", name)
             run("cohort", "create", name, "--dataset", name)
         run("train", "arm-counts", "--cohort", "train", "--name", "first", "--folds", 2, *FIT)
+        for name in ("followed", "taught"):
+            self._delivery(self.folder / name)
+            run("ingest", self.folder / name, "--dataset", name)
+            run("cohort", "create", name, "--dataset", name)
+        run("train", "arm-counts", "--cohort", "taught", "--name", "taught", *FIT)
+        run("cohort", "follow", "followed")
+        run("model", "follow", "taught")
+        self._delivery(self.folder / "drop")
+        drop = ("--path", self.folder / "drop", "--settle", 0, "--max-removal", 1, "--schedule", "off")
+        run("source", "add", "synced", "--type", "folder", *drop)
+        for _ in range(2):
+            run("job", "show", self.ingest().job_id, "--wait")
 
     def kinds(self) -> dict[str, Callable[[], Accepted]]:
-        own = [self.ingest, self.cohort, self.featurize, self.train, self.fold, self.compare]
+        own = [self.ingest, self.cohort, self.featurize, self.train, self.fit, self.fold, self.compare]
         own += [self.evaluate, self.predict, self.analyse, self.backup]
+        own += [self.sync, self.survey, self.revise, self.follow, self.challenge]
         return {method.__name__: method for method in own}
 
     def rows(self, query: str) -> list[tuple[Any, ...]]:
@@ -89,9 +102,33 @@ class Work:
     def ingest(self) -> Accepted:
         folder = self.folder / f"delivery{next(self.numbers)}"
         sizes = self._delivery(folder)
-        job_id = self._submit("ingest", folder, "--dataset", "changing", "--replace")
+        return self._release(sizes, "ingest", folder, "--dataset", "changing", "--replace")
+
+    def _release(self, sizes: tuple[int, ...], *arguments: object) -> Accepted:
+        job_id = self._submit(*arguments)
         self.sizes[job_id] = sizes
         return Accepted(job_id, f"SELECT count(*) FROM analytics.release WHERE job_id = {job_id}", 1)
+
+    def sync(self) -> Accepted:
+        return self._release(self._delivery(self.folder / "drop"), "source", "sync", "synced")
+
+    def survey(self) -> Accepted:
+        job_id = self._submit("source", "sync", "synced", "--dry-run")
+        return Accepted(job_id, f"SELECT result ->> 'files_listed' FROM store.job WHERE id = {job_id}", "3")
+
+    def revise(self) -> Accepted:
+        before = "SELECT job_id FROM analytics.release WHERE dataset = 'changing' AND NOT is_current ORDER BY release DESC"
+        return self._release(self.sizes[self.value(before)], "release", "revert", "changing")
+
+    def _after_a_release(self, dataset: str, table: str) -> Accepted:
+        self._delivery(self.folder / dataset)
+        return self._one_more(table, "ingest", self.folder / dataset, "--dataset", dataset, "--replace")
+
+    def follow(self) -> Accepted:
+        return self._after_a_release("followed", "view_parts.numbered_snapshot WHERE cohort = 'followed'")
+
+    def challenge(self) -> Accepted:
+        return self._after_a_release("taught", "store.challenge")
 
     def cohort(self) -> Accepted:
         name = f"c{next(self.numbers)}"
@@ -115,6 +152,9 @@ class Work:
 
     def train(self) -> Accepted:
         return self._training("test")
+
+    def fit(self) -> Accepted:
+        return self._training("test", "--folds", 2)
 
     def fold(self) -> Accepted:
         return self._training("cv", "--folds", 2)

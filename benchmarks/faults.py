@@ -33,6 +33,7 @@ from primarysite.local import stack
 
 TWO_INGESTS = "two ingests on one dataset"
 PROMISED_SECONDS = 60
+_IDLE = "SELECT count(*) = 0 FROM store.job WHERE state IN ('queued', 'running')"
 _OUT_OF_ORDER = """SELECT a.job_id FROM store.release a JOIN store.release b USING (dataset_id)
                    WHERE a.number < b.number AND a.job_id > b.job_id"""
 
@@ -62,7 +63,7 @@ class Harness:
 
     def rehearse(self, kind: str) -> None:
         before = self._last_job()
-        self._check(kind, [self.work.kinds()[kind]()])
+        self._check(kind, before, [self.work.kinds()[kind]()])
         self.lasts[kind] = self.work.value(
             f"SELECT min(date_part('epoch', finished_at - started_at)) FROM store.job WHERE id > {before} AND kind = '{kind}'"
         )
@@ -73,7 +74,7 @@ class Harness:
         accepted = [self.work.kinds()[kind]()]
         target = self._await_moment(kind, before)
         if target is None:
-            self._check(kind, accepted)
+            self._check(kind, before, accepted)
             return False
         with self.faults.by_name().get(fault, lambda *_: contextlib.nullcontext())(target, kind):
             for _ in range(2):  # Work keeps coming. What is refused was not accepted.
@@ -81,7 +82,7 @@ class Harness:
                     accepted.append(self.work.ingest() if fault == TWO_INGESTS else self.work.cohort())
             time.sleep(self.dice.uniform(0, self.work.settings.lease_seconds / 4))
         lifted = time.time()
-        self._check(f"{kind}, {fault}", accepted)
+        self._check(f"{kind}, {fault}", before, accepted)
         started, cut_short = self.work.rows(
             f"""SELECT date_part('epoch', max(started_at)), sum(attempts - 1) FILTER (WHERE attempts_allowed = 3)
                 FROM store.job WHERE id > {before}"""
@@ -105,17 +106,17 @@ class Harness:
         job_id, state = self.work.rows(begun)[0]
         return job_id if state == "running" else None
 
-    def _check(self, what: str, accepted: list[Accepted]) -> None:
-        idle = "SELECT count(*) = 0 FROM store.job WHERE state IN ('queued', 'running')"
-        until(lambda: not stack.stopped(self.work.settings) and self.work.value(idle), 600)
+    def _check(self, what: str, before: int, accepted: list[Accepted]) -> None:
+        until(lambda: not stack.stopped(self.work.settings) and self.work.value(_IDLE), 600)
         with stack.lock(self.work.settings):  # The supervisor has finished.
             self.accepted += len(accepted)
+        lost = f"SELECT id, kind, state, error FROM store.job WHERE state <> 'succeeded' AND id > {before}"
+        broken = [f"{what}: a job is lost: {job}" for job in self.work.rows(lost)]
         for job in accepted:
-            state, error = self.work.rows(f"SELECT state, error FROM store.job WHERE id = {job.job_id}")[0]
-            if state != "succeeded":
-                self.broken.append(f"{what}: job {job.job_id} is lost: {state}, {error}")
-            elif (found := self.work.value(job.query)) != job.expected:
-                self.broken.append(f"{what}: job {job.job_id} left {found}, not {job.expected}")
+            if (found := self.work.value(job.query)) != job.expected:
+                broken.append(f"{what}: job {job.job_id} left {found}, not {job.expected}")
+        sys.stderr.writelines(f"{line}\n" for line in broken)
+        self.broken += broken
 
     def _long_fit(self) -> int:
         options = ("--cohort", "train", "--name", "endless", "--set", "rounds=10000", "--no-wait")
@@ -162,12 +163,6 @@ def strike_all(harness: Harness, count: int, only: str) -> None:
             harness.rehearse(kind)
         while not harness.strike(kind, fault):
             harness.lasts[kind] *= 0.8
-        if harness.broken:
-            shutil.copytree(
-                harness.work.settings.home / "logs", logs := tempfile.mkdtemp(), dirs_exist_ok=True
-            )
-            harness.broken.append(f"The services' logs are in {logs}.")
-            return
 
 
 def print_report(harness: Harness, reader: Reader) -> None:
@@ -197,6 +192,7 @@ def main() -> None:
     ):
         work = Work(settings, Path(folder))
         work.prepare()
+        until(lambda: work.value(_IDLE), 600)
         harness, reader = Harness(work, Faults(settings), random.Random(arguments.seed)), Reader(work)
         reader.start()
         strike_all(harness, arguments.faults, arguments.only)
@@ -205,7 +201,8 @@ def main() -> None:
         harness.broken += [f"a reader saw half a release: {seen}" for seen in reader.half_releases()]
         harness.broken += [f"job {job} overtook an earlier load" for (job,) in work.rows(_OUT_OF_ORDER)]
         if harness.broken:
-            sys.exit("\n".join(harness.broken))
+            shutil.copytree(settings.home / "logs", logs := tempfile.mkdtemp(), dirs_exist_ok=True)
+            report("The services' logs are kept in", logs)
         report("A job that always crashes fails after", harness.crash_always())
         report("Cancel stops a fit in", f"{harness.cancel_a_fit():.1f} s")
     slow = [fault for fault, own in harness.outcomes.items() if max(own)[0] > PROMISED_SECONDS]

@@ -116,8 +116,16 @@ class PredictJob(_Strict):
         return client.predict(self.model, self.dataset, self.cohort, parse_prior(self.types, self.prior))
 
 
+class SyncJob(_Strict):
+    kind: Literal["sync"]
+    source: Text
+
+    def submit(self, client: Client) -> int:
+        return client.sync(self.source)
+
+
 JobRequest = Annotated[
-    CohortJob | FeaturizeJob | TrainJob | CompareJob | AnalyseJob | EvaluateJob | PredictJob,
+    CohortJob | FeaturizeJob | TrainJob | CompareJob | AnalyseJob | EvaluateJob | PredictJob | SyncJob,
     Field(discriminator="kind"),
 ]
 

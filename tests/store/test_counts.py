@@ -27,14 +27,24 @@ def test_frequencies_follow_releases_and_erasures(engine, ingest, name):
     first = [("LGG", "IDH1", 1, 2), ("LGG", "TP53", 1, 2), (None, "IDH1", 0, 1), (None, "TP53", 1, 1)]
     await_tally(engine, name, 1)
     assert frequencies(name) == first
+    assert sql(f"SELECT nonsynonymous FROM mutation_burden WHERE dataset = '{name}'") == [(1,)] * 3
 
-    ingest({"a.maf": maf(f"{name}-B {KRAS}")})
+    ingest(
+        {
+            "a.maf": maf(
+                f"{name}-B {KRAS}",
+                f"{name}-B {TP53}".replace("Missense_Mutation", "Silent"),
+                f"{name}-B {IDH1}",
+            )
+        }
+    )
+    assert sql(f"SELECT nonsynonymous FROM mutation_burden WHERE sample_id = '{name}-B'") == [(2,)]
     assert ("LGG", "KRAS", 1, 2) in frequencies(name)
     assert frequencies(name, f"SET primarysite.release = '{name}@1';") == first
     await_tally(engine, name, 2)
 
     run("erase", f"{name}-A", "--yes")
-    assert frequencies(name)[:2] == [("LGG", "KRAS", 1, 1), ("LGG", "TP53", 0, 1)]
+    assert frequencies(name)[:3] == [("LGG", "IDH1", 1, 1), ("LGG", "KRAS", 1, 1), ("LGG", "TP53", 0, 1)]
     assert sql(f"SELECT samples FROM cohort WHERE cohort = '{name}'") == [(1,)]
 
 

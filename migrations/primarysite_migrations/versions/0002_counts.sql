@@ -49,6 +49,13 @@ CREATE TABLE store.tally_gene (
 );
 COMMENT ON TABLE store.tally_gene IS 'A gene''s rows of mutation_frequency, which counts for itself until they are here.';
 
+CREATE TABLE store.tally_assay (
+    assay_id integer NOT NULL CONSTRAINT tally_assay_pkey PRIMARY KEY,
+    dataset_id integer NOT NULL,
+    nonsynonymous integer
+);
+COMMENT ON TABLE store.tally_assay IS 'A row of mutation_burden, which counts for itself until it is here.';
+
 -- An erasure changes a release, and a panel's genes change its denominators.
 CREATE FUNCTION store.forget_tallies() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
@@ -56,6 +63,7 @@ BEGIN
         LOCK store.tally IN ROW EXCLUSIVE MODE;  -- Waits for a tally that is being made from the old rows.
         DELETE FROM store.tally;
         DELETE FROM store.tally_gene;
+        DELETE FROM store.tally_assay;
     END IF;
     RETURN NULL;
 END $$;
@@ -73,7 +81,7 @@ DO $$
 DECLARE
     name text;
 BEGIN
-    FOREACH name IN ARRAY ARRAY['snapshot_count', 'tally', 'tally_gene'] LOOP
+    FOREACH name IN ARRAY ARRAY['snapshot_count', 'tally', 'tally_gene', 'tally_assay'] LOOP
         EXECUTE format('ALTER TABLE store.%I ENABLE ROW LEVEL SECURITY', name);
         EXECUTE format('CREATE POLICY visible ON store.%I FOR SELECT
                         USING (dataset_id = ANY ((SELECT store.visible_datasets())::integer[]))', name);
@@ -153,5 +161,18 @@ FROM (
     SELECT dataset, cancer_type, gene, mutated, profiled FROM view_parts.counted_frequency
     WHERE dataset_id NOT IN (SELECT dataset_id FROM view_parts.shown_tally)
 ) counts;
+
+CREATE VIEW analytics.mutation_burden AS
+SELECT s.dataset, s.sample_id, s.panel, s.assay_id,
+       CASE WHEN t.assay_id IS NOT NULL THEN t.nonsynonymous ELSE (
+           SELECT CASE WHEN count(*) = 0 THEN 0 ELSE sum(view_parts.is_nonsynonymous(variant_class)::integer) END
+           FROM store.mutation WHERE assay_id = s.assay_id
+       )::integer END AS nonsynonymous
+FROM view_parts.shown_assay s LEFT JOIN store.tally_assay t USING (assay_id)
+WHERE s.is_chosen AND s.kind = 'mutations';
+COMMENT ON VIEW analytics.mutation_burden IS 'One row a sequenced sample.';
+COMMENT ON COLUMN analytics.mutation_burden.panel IS 'The gene panel; NULL for an exome or genome.';
+COMMENT ON COLUMN analytics.mutation_burden.nonsynonymous IS
+'Its calls that change a protein or a splice site; NULL if its calls are not annotated.';
 
 RESET ROLE;

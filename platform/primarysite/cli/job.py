@@ -1,10 +1,11 @@
 """Jobs."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 
-from primarysite.cli import common, output, results
+from primarysite.cli import common, output, results, source_results
 from primarysite.cli.output import AsJson
 
 app = typer.Typer(name="job", help="Work on the queue.")
@@ -40,15 +41,26 @@ def show(
         output.show(jobs.get(connection, job_id), as_json, _print_job)
 
 
+def _printer(kind: str) -> Callable[[dict[str, Any]], None]:
+    known = results.BY_KIND | {"sync": source_results.sync, "revise": source_results.revision}
+    return known.get(kind, _print_fields)
+
+
+def _print_fields(result: dict[str, Any]) -> None:
+    output.say("\n".join(f"{key}: {output.cell(value)}" for key, value in result.items()))
+
+
 def _print_job(job: dict[str, Any]) -> None:
     stage = (
-        f", {job['stage']} {job['progress'] or 0:.0%}" if job["state"] == "running" and job["stage"] else ""
+        f", {job['stage']} {job['progress'] or 0:.0%}"
+        if job["state"] in ("queued", "running") and job["stage"]
+        else ""
     )
     output.say(f"Job {job['id']} ({job['kind']}): {job['state']}{stage}; attempts: {job['attempts']}.")
     if job["error"]:
         output.say(job["error"])
     if job["result"]:
-        results.BY_KIND[job["kind"]](job["result"])
+        _printer(job["kind"])(job["result"])
 
 
 @app.command()
@@ -70,4 +82,4 @@ def retry(job_id: JobId, wait: common.Wait = True, as_json: AsJson = False) -> N
     with common.database() as connection:
         kind = jobs.get(connection, job_id)["kind"]
     client = common.client()
-    common.follow(client, client.retry(job_id), wait, as_json, results.BY_KIND[kind])
+    common.follow(client, client.retry(job_id), wait, as_json, _printer(kind))

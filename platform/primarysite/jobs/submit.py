@@ -24,7 +24,7 @@ from primarysite.models.prior import class_weights
 from primarysite.models.trials import Entrant, Lineup, Resampling, Search, shared_inputs
 from primarysite.recipes import recipe_names
 from primarysite.settings import Settings
-from primarysite.store import blobs, cohorts, grants, jobs, models, names, samples
+from primarysite.store import blobs, cohorts, grants, jobs, models, names, samples, sources
 from primarysite.store.database import UnreachableError, engine_for, transaction
 from primarysite.store.tables.base import Json
 from primarysite.store.tables.blobs import uploads
@@ -181,6 +181,16 @@ class Client:
             elif dataset is not None:
                 parameters["dataset"], ids = dataset, [samples.current_release(connection, dataset)[0]]
             job_id = jobs.create(connection, kind, parameters, ids)
+        return self._send(job_id)
+
+    def sync(self, source: str) -> int:
+        from primarysite.jobs.manage_sources import start_sync
+
+        with transaction(self.engine) as connection:
+            names.id_of(connection, Dataset, source)  # Refuses one that is hidden from the caller.
+            if sources.find(connection, source) is None:
+                raise NotFoundError(f"The dataset {source} has no source.")
+            job_id = start_sync(connection, source)
         return self._send(job_id)
 
     def retry(self, job_id: int) -> int:

@@ -1,4 +1,4 @@
-"""Counting each release's mutations once, so that `mutation_frequency` need not in every query."""
+"""Counting each release's mutations once, so that the views need not in every query."""
 
 from sqlalchemy import Connection, text
 
@@ -21,6 +21,12 @@ _COUNT = """
     SELECT gene, dataset_id, array_agg(cancer_type), array_agg(mutated), array_agg(profiled)
     FROM view_parts.counted_frequency WHERE dataset_id = :dataset GROUP BY gene, dataset_id
 """
+_COUNT_ASSAYS = """
+    INSERT INTO store.tally_assay
+    SELECT assay_id, d.id, nonsynonymous
+    FROM analytics.mutation_burden JOIN store.dataset d ON d.name = dataset
+    WHERE d.id = :dataset ON CONFLICT DO NOTHING
+"""
 
 
 def count_next(connection: Connection) -> bool:
@@ -30,5 +36,6 @@ def count_next(connection: Connection) -> bool:
     # Not while an erasure, which would leave it wrong, is yet to commit.
     connection.execute(text("LOCK store.tally IN SHARE ROW EXCLUSIVE MODE"))
     connection.execute(text("DELETE FROM store.tally_gene WHERE dataset_id = :dataset"), {"dataset": dataset})
-    connection.execute(text(_COUNT), {"dataset": dataset})
+    for statement in (_COUNT, _COUNT_ASSAYS, "ANALYZE store.tally, store.tally_gene, store.tally_assay"):
+        connection.execute(text(statement), {"dataset": dataset})
     return True

@@ -40,3 +40,12 @@ class TallyGene(Base):
     cancer_types: Mapped[list[str]]
     mutated: Mapped[list[int]] = mapped_column(ARRAY(Integer))
     profiled: Mapped[list[int]] = mapped_column(ARRAY(Integer))
+
+
+class TallyAssay(Base):
+    __tablename__ = "tally_assay"
+    __table_args__ = ({"comment": "A row of mutation_burden, which counts for itself until it is here."},)
+
+    assay_id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    dataset_id: Mapped[int]
+    nonsynonymous: Mapped[int | None]
