@@ -17,11 +17,10 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
+from primarysite.measurements import Kind
+from primarysite.recipes import RECIPES
 from primarysite.settings import Settings
-from primarysite.simulate import TYPES, write_cohort
+from primarysite.simulate import write_cohort, write_profiles
 from primarysite.store.backups import back_up
 from primarysite.store.database import bare_transaction, engine_for
 from primarysite.store.installation import revision
@@ -30,6 +29,10 @@ STORED = Path(__file__).parents[1] / "tests" / "stored"
 SMALL = {
     "arm-counts": ["rounds=5"],
     "ensemble": ["members=2", "units=4", "epochs=10"],
+    "gene-copy-number": ["genes=20", "trees=10", "rounds=5"],
+    "multitask": ["genes_per_type=8", "lambda1=0.01", "lambda2=0.001"],
+    "hierarchy": ["kind=methylation", "boruta_rounds=0", "trees=5", "fewest_markers=5"],
+    "marker-panel": ["kind=mrna", "markers=20"],
 }
 """Settings that keep each recipe's bundle small."""
 REFERENCE_VIEWS = ("gene", "panel_gene")
@@ -41,16 +44,9 @@ def primarysite(*arguments: object) -> Any:
 
 
 def write_tumours(folder: Path, per_type: int, seed: int) -> None:
+    kinds = (Kind.METHYLATION, Kind.MRNA, Kind.GENE_COPY_NUMBER)
+    write_profiles(folder, kinds, per_type, features=60, seed=seed, prefix=folder.name.upper())
     write_cohort(folder, per_type, seed, prefix=folder.name.upper())
-    sheet = pd.read_csv(folder / "samples.tsv", sep="\t")
-    means = dict(zip(TYPES, np.random.default_rng(0).normal(5, 1, (len(TYPES), 60)), strict=True))
-    rng = np.random.default_rng(seed)
-    counts = {
-        row.sample_id: rng.poisson(np.exp(rng.normal(means[row.cancer_type], 0.5)))
-        for row in sheet.itertuples()
-    }
-    names = pd.Index([f"hsa-mir-{number}" for number in range(100, 160)], name="mirna")
-    pd.DataFrame(counts, names).to_csv(folder / "mirna.counts.tsv", sep="\t")
 
 
 def fill(out: Path, is_first_release: bool) -> dict[str, Any]:
@@ -61,7 +57,7 @@ def fill(out: Path, is_first_release: bool) -> dict[str, Any]:
         primarysite("ingest", folder, "--dataset", "sim")
     primarysite("cohort", "create", "sim", "--dataset", "sim")
     calls = {}
-    for recipe in list(SMALL)[: 2 if is_first_release else None]:
+    for recipe in ("arm-counts", "ensemble") if is_first_release else RECIPES:
         settings = [f"--set={setting}" for setting in SMALL[recipe]]
         primarysite("train", recipe, "--cohort", "sim", "--name", recipe, *settings)
         primarysite("predict", recipe, "--dataset", "sim")
@@ -69,13 +65,25 @@ def fill(out: Path, is_first_release: bool) -> dict[str, Any]:
         calls[recipe] = primarysite("classify", out / "new", "--model", out / f"{recipe}.bundle")
     token = primarysite("token", "create", "reader")["token"]
     if not is_first_release:
+        add_history()
         add_access()
     return {"calls": calls, "token": token}
 
 
-def add_access() -> None:
+def add_history() -> None:
+    """So that later migrations meet rows in these tables too. Nothing is scheduled, or it would run in a test."""
+    primarysite("compare", "arm-counts:rounds=2", "arm-counts:rounds=3", "--cohort", "sim", "--folds", 2)
     write_tumours(Path("closed"), 1, seed=3)
-    primarysite("ingest", "closed", "--dataset", "closed")
+    primarysite(
+        "source", "add", "closed", "--type", "folder", "--path", "closed", "--schedule", "off", "--settle", 0
+    )
+    primarysite("source", "sync", "closed")
+    primarysite(
+        "source", "correct", "closed", "CLOSED-0002", "--sample-type", "metastatic", "--reason", "simulated"
+    )
+
+
+def add_access() -> None:
     primarysite("erase", "CLOSED-0001", "--yes")
     primarysite("analyst", "add", "analyst")
     primarysite("dataset", "restrict", "closed")

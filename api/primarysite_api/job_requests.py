@@ -142,3 +142,4 @@ class IngestOptions(_Strict):
     namespace: Text | None = None
     patient_pattern: Text | None = None
     derive_gene_copy_number: bool = False
+    restricted: bool = Field(default=False, description="Hide a new dataset from all but the caller.")

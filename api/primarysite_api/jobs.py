@@ -105,6 +105,7 @@ async def ingest(
             query.namespace,
             query.patient_pattern,
             query.derive_gene_copy_number,
+            query.restricted,
         )
     return await run_in_threadpool(_accepted, reader, job_id, response)
 

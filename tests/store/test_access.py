@@ -1,4 +1,5 @@
 import hashlib
+import re
 
 import httpx
 import psycopg
@@ -13,7 +14,7 @@ from primarysite.store.database import engine_as, transaction
 from primarysite.store.tables.blobs import bundles
 from primarysite.store.tables.cohorts import Cohort
 from primarysite.store.tables.data import Dataset
-from support import command, refusal, run, sql, tsv
+from support import IDH1, command, maf, refusal, run, sql, tsv
 
 
 @pytest.fixture(scope="module")
@@ -89,6 +90,52 @@ def test_a_grant_shows_it_to_that_reader_alone(hidden, name):
     run("dataset", "unrestrict", "hidden")
     assert set(seen().values()) == {8}
     run("dataset", "restrict", "hidden")
+
+
+def test_no_route_or_page_shows_it_without_a_grant(hidden, engine, name):
+    with engine.connect() as owner:
+        prediction = owner.scalar(text("SELECT min(id) FROM store.prediction WHERE sample_id ~ '^SECRET'"))
+        job = owner.scalar(text("SELECT max(id) FROM store.job WHERE result::text ~ 'hidden'"))
+    routes = "samples predictions cohorts cohorts/hidden/composition releases models jobs audit"
+    pages = "samples datasets datasets/hidden datasets/hidden/1 cohorts cohorts/hidden predictions disagreements jobs models/sim"
+    paths = [*(f"v1/{route}" for route in routes.split()), f"v1/jobs/{job}", *pages.split()]
+    paths += [f"predictions/{prediction}", "sample?dataset=hidden&id=SECRET-0001"]
+    headers = {"Authorization": f"Bearer {run('token', 'create', name, '--role', 'admin')['token']}"}
+
+    def showing():
+        with httpx.Client(
+            base_url=run("status")["api_url"], headers=headers, trust_env=False, timeout=120
+        ) as api:
+            answers = {path: api.get(path) for path in paths}
+        assert {answer.status_code for answer in answers.values()} <= {200, 404}
+        named = re.compile(r'SECRET|[>"/]hidden[<"@/]')
+        return {
+            path
+            for path, answer in answers.items()
+            if answer.is_success and named.search(answer.text.replace('type="hidden"', ""))
+        }
+
+    assert showing() == set()
+    run("dataset", "grant", "hidden", name)
+    assert set(paths[-2:]) | {"datasets", "cohorts/hidden", "v1/cohorts", f"v1/jobs/{job}"} <= showing()
+    run("token", "revoke", name)
+
+
+def test_a_caller_can_restrict_a_new_dataset_but_not_an_open_one(trained, name):
+    headers = {"Authorization": f"Bearer {run('token', 'create', name, '--role', 'submit')['token']}"}
+    with httpx.Client(
+        base_url=run("status")["api_url"], headers=headers, trust_env=False, timeout=120
+    ) as api:
+        for dataset, code in ((name, 202), ("sim", 400)):
+            query = {"dataset": dataset, "restricted": True}
+            assert (
+                api.post(
+                    "/v1/ingest", params=query, files={"files": ("a.maf", maf(f"S1 {IDH1}"))}
+                ).status_code
+                == code
+            )
+    restricted = {own["dataset"]: own["granted_to"] for own in run("dataset", "list") if own["is_restricted"]}
+    assert (restricted[name], "sim" in restricted) == ([f"token:{name}"], False)
 
 
 def test_a_later_token_of_the_same_name_inherits_no_grant(hidden, name):

@@ -46,7 +46,7 @@ def test_only_an_admin_reads_it_over_the_api_and_sees_nothing_restricted(platfor
     first = get(admin, limit=1).json()
     second = get(admin, limit=1, cursor=first["next_cursor"]).json()
     assert [page["items"][0]["subject"] for page in (first, second)] == [f"{name}admin", f"{name}submit"]
-    assert f"{name}-closed" not in get(admin).text
+    assert f"{name}-closed" not in get(admin, limit=10).text
 
 
 def test_no_secret_reaches_a_log_or_a_table(platform, engine, name):

@@ -75,7 +75,13 @@ def test_replacing_must_be_asked_for_and_undoes_no_erasure_revocation_or_log(mov
     database, file = move_in(), tmp_path / "before.backup"
     run("restore", shutil.copy(STORED, tmp_path))
     analyst = run("analyst", "add", "kept")["url"]
+    run("analyst", "add", "leaver")
+    for who in ("kept", "console"):
+        run("dataset", "grant", "sim", who)
     run("backup", file)
+    run("analyst", "remove", "leaver")
+    run("dataset", "restrict", "sim")
+    run("dataset", "revoke", "sim", "console")
     assert "exists" in refusal("backup", file)
     assert run("erase", "SIM-0001", "--yes")["backups"][-1] == str(file)
     run("token", "revoke", "reader")
@@ -89,7 +95,11 @@ def test_replacing_must_be_asked_for_and_undoes_no_erasure_revocation_or_log(mov
     assert run("restore", file, "--replace")["erased_left_out"] == 1
 
     assert run("token", "list") == []
-    assert len(run("audit", "--action", "erase")) == len(run("audit", "--action", "add-analyst")) == 1
+    assert len(run("audit", "--action", "erase")) == len(run("audit", "--action", "backup")) == 1
+    assert [own["name"] for own in run("analyst", "list")] == ["kept"]
+    assert run("dataset", "list") == [
+        {"dataset": "sim", "is_restricted": True, "granted_to": ["analyst:kept"]}
+    ]
     with psycopg.connect(analyst) as connection:
         assert connection.execute(
             "SELECT min(sample_id) FROM sample WHERE sample_id ~ '^SIM'"

@@ -1,6 +1,7 @@
 import io
 import sys
 
+import pytest
 from sqlalchemy import text
 
 from primarysite.models.bundle import Bundle
@@ -74,6 +75,10 @@ def test_it_leaves_no_trace_in_any_table_and_keeps_everyone_else(trained, bundle
     assert "withdrawn" in refusal("model", "export", f"{name}@2", tmp_path / "bundle")
     run("evaluate", "sim", "--cohort", name)
 
+    for dataset in (name, f"{name}-new"):
+        assert run("ingest", folder, "--dataset", dataset)["erased_left_out"] == 1
+    assert tables_naming(engine, patient) <= {"job"}
+
 
 def test_it_shows_the_match_and_asks(ingest, name, monkeypatch):
     ingest({"a.maf": maf(f"TCGA-ZZ-E001-01A {IDH1}", f"TCGA-ZZ-E001-06A {KRAS}", f"TCGA-ZZ-E002-01A {KRAS}")})
@@ -93,6 +98,16 @@ def test_strangers_who_share_an_id_are_not_erased_together(ingest, name):
     assert "--dataset" in refusal("erase", f"{name}p", "--yes")
     run("erase", f"{name}p", "--dataset", name, "--yes")
     assert sql(f"SELECT dataset FROM sample WHERE sample_id = '{name}p'") == [(f"{name}b",)]
+
+
+def test_a_new_sample_of_the_patient_is_kept_out_but_a_sheet_erases_nobody(ingest, name):
+    header = "sample_id patient_id"
+    ingest({"a.maf": maf(f"A {IDH1}", f"B {KRAS}"), "samples.tsv": tsv(header, "A P1", "B P2")})
+    run("erase", "P1", "--dataset", name, "--yes")
+    ingest({"a.maf": maf(f"C {KRAS}"), "samples.tsv": tsv(header, "C P1")})
+    with pytest.raises(AssertionError, match="to a patient who was erased"):
+        ingest({"samples.tsv": tsv(header, "B P1")})
+    assert sql(f"SELECT sample_id FROM mutation WHERE dataset = '{name}'") == [("B",)]
 
 
 def test_a_job_that_may_have_read_them_is_cancelled(ingest, engine, name):

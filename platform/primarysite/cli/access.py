@@ -9,6 +9,7 @@ import typer
 
 from primarysite.cli import common, output
 from primarysite.cli.output import AsJson
+from primarysite.errors import NotFoundError
 
 commands = typer.Typer()
 tokens = typer.Typer(name="token", help="The API's bearer tokens.")
@@ -169,7 +170,10 @@ def restrict(
     from primarysite.store.tables.data import Dataset
 
     with common.database() as connection:
-        grants.restrict(connection, (names.ensure if create else names.id_of)(connection, Dataset, name))
+        try:
+            grants.restrict(connection, (names.ensure if create else names.id_of)(connection, Dataset, name))
+        except NotFoundError as error:  # Making it unasked would leave a misspelt one open.
+            raise NotFoundError(f"{error} --create makes it, restricted from the start.") from None
     _show_dataset(name, as_json)
 
 

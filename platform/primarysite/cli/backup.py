@@ -1,5 +1,6 @@
 """Backup, restore and upgrade."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +9,7 @@ import typer
 from primarysite.cli import common, output
 from primarysite.cli.erase import erase
 from primarysite.cli.output import AsJson
+from primarysite.errors import PrimarysiteError
 from primarysite.wording import count
 
 commands = typer.Typer()
@@ -90,16 +92,28 @@ def restore(
     from primarysite.settings import load_settings
     from primarysite.store.backup_file import opened, read_erasures
     from primarysite.store.database import engine_for
+    from primarysite.store.rebuilding import check_may_clear
     from primarysite.store.restore import restore
 
     settings = load_settings()
     own = [path for path in [home_list(settings)] if path.exists()]
     digests = {digest for path in [*own, *(erasures or [])] for digest in read_erasures(path)}
-    with opened(file):  # A wrong file is refused before any service is stopped.
-        pass
+    with opened(file):  # A refusal must not stop the services, and with them the running jobs.
+        if _is_current():
+            with common.database() as connection:
+                check_may_clear(connection, replace)
     with stack.database_alone(settings), common.progress_bar() as progress:
         result = restore(engine_for(settings.database()), file, replace, digests, progress)
     output.show(result, as_json, _print_restored)
+
+
+def _is_current() -> bool:
+    """Whether the database is running, with this release's schema."""
+    try:
+        with common.database():
+            return True
+    except PrimarysiteError:
+        return False
 
 
 def _print_restored(result: dict[str, Any]) -> None:
@@ -130,7 +144,10 @@ def upgrade(
     if file:
         _check_new(file, "--backup")
     settings = load_settings()
-    with stack.database_alone(settings), common.progress_bar() as progress:
+    with (
+        nullcontext() if _is_current() else stack.database_alone(settings),
+        common.progress_bar() as progress,
+    ):
         result = upgrade(settings, file, not no_backup, progress)
     output.show(result, as_json, _print_upgraded)
 

@@ -48,6 +48,8 @@ def add(connection: Connection, name: str, connections: int, timeout_seconds: in
         raise PrimarysiteError(
             f"There is already an analyst {quoted(name)}. Remove it, or choose another name."
         )
+    if connection.scalar(text("SELECT current_setting('is_superuser')::boolean")):
+        driver(connection).execute(";".join(hardening(owner(connection))).encode())
     create_login(connection, analyst | limits)
     database = connection.scalar(text("SELECT current_database()"))
     own = connection.engine.url.difference_update_query(_OWNERS_ALONE)

@@ -10,7 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import IO
 
-from psycopg import pq, sql
+from psycopg import errors, pq, sql
 from sqlalchemy import Connection, Engine, func, insert, select, text
 
 from primarysite.errors import PrimarysiteError
@@ -50,6 +50,10 @@ def copy_statement(name: str, table: StoredTable, rest: sql.SQL) -> sql.Composed
 def back_up(engine: Engine, path: Path, progress: Progress = no_progress) -> Json:
     """Of one moment, while jobs go on."""
     with bare_transaction(engine.execution_options(isolation_level="REPEATABLE READ")) as connection:
+        try:  # Before the first query fixes the moment, which must not be in the middle of an upgrade.
+            driver(connection).execute("LOCK store.alembic_version IN ACCESS SHARE MODE")
+        except (errors.UndefinedTable, errors.InvalidSchemaName):
+            raise SchemaError(None) from None
         manifest = write(connection, path, progress)
     try:
         with transaction(engine) as connection:

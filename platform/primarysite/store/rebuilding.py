@@ -1,18 +1,22 @@
 """What a restore does to the installation that it fills, and what that installation keeps."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 from psycopg import sql
 from sqlalchemy import Connection, insert, select, text, update
 
-from primarysite.errors import PrimarysiteError
+from primarysite.errors import NotFoundError, PrimarysiteError
 from primarysite.genome.panels import packaged_panels
-from primarysite.store import analysts, backups, erased, migrate, reference
+from primarysite.store import analysts, backups, erased, grants, migrate, names, reference
+from primarysite.store.backup_file import Manifest
 from primarysite.store.database import SCHEMA_VERSION, SchemaError, driver
 from primarysite.store.installation import console_login, installation_name, revision
 from primarysite.store.tables.access import Analyst, DatasetGrant, Token
 from primarysite.store.tables.audit import Audit, Backup
+from primarysite.store.tables.data import Dataset
 from primarysite.wording import some
 
 _ROLES = ("views", "analyst", "console")
@@ -36,7 +40,7 @@ def clear(connection: Connection, replace: bool) -> Kept:
     if found != SCHEMA_VERSION:
         raise SchemaError(found)
     migrate.shut_out_others(connection)
-    _check_may_clear(connection, replace)
+    check_may_clear(connection, replace)
     kept = Kept(
         erased.all_digests(connection),
         {table: _log_rows(connection, table) for table in (Audit, Backup)},
@@ -66,7 +70,7 @@ def clear(connection: Connection, replace: bool) -> Kept:
     return kept
 
 
-def _check_may_clear(connection: Connection, replace: bool) -> None:
+def check_may_clear(connection: Connection, replace: bool) -> None:
     tables = [name for name in backups.tables(connection) if name not in _NO_DATA]
     filled = [name for name in tables if connection.scalar(text(f"SELECT EXISTS (SELECT FROM store.{name})"))]
     filled += ["panel_gene"] if reference.panels(connection) != packaged_panels() else []
@@ -88,7 +92,7 @@ def _log_rows(connection: Connection, table: Any) -> list[dict[str, Any]]:
     return [row._asdict() for row in connection.execute(select(*columns).order_by(table.id))]
 
 
-def carry_over(connection: Connection, kept: Kept, backed_up_name: str) -> dict[str, str]:
+def carry_over(connection: Connection, kept: Kept, manifest: Manifest) -> dict[str, str]:
     """Returns the analysts whose login had to change, since the server has another of that name."""
     erased.remember(connection, kept.erased)
     for table, rows in kept.logs.items():
@@ -97,10 +101,7 @@ def carry_over(connection: Connection, kept: Kept, backed_up_name: str) -> dict[
         unbound: dict[str, Any] = {"dataset_ids": []} if table is Audit else {}
         if later := [row | unbound for row in rows if repr(row) not in restored]:
             connection.execute(insert(table), later)
-    for secret_hash, revoked_at in kept.revoked:
-        is_live = (Token.secret_hash == secret_hash) & Token.revoked_at.is_(None)
-        connection.execute(update(Token).where(is_live).values(revoked_at=revoked_at))
-    _rename(connection, f"{backed_up_name}_console", console_login(connection))
+    _rename(connection, f"{manifest.installation}_console", console_login(connection))
     renamed = {}
     for analyst in connection.execute(select(Analyst.__table__)).mappings().all():
         login = analyst["login"]
@@ -108,7 +109,24 @@ def carry_over(connection: Connection, kept: Kept, backed_up_name: str) -> dict[
             login = renamed[analyst["name"]] = analysts.new_login(analyst["name"])
             _rename(connection, analyst["login"], login)
         analysts.create_login(connection, {**analyst, "login": login})
+    _take_access_away(connection, kept, manifest.created_at)
     return renamed
+
+
+def _take_access_away(connection: Connection, kept: Kept, since: datetime) -> None:
+    """Again, where that was done after the backup."""
+    for secret_hash, revoked_at in kept.revoked:
+        is_live = (Token.secret_hash == secret_hash) & Token.revoked_at.is_(None)
+        connection.execute(update(Token).where(is_live).values(revoked_at=revoked_at))
+    for entry in kept.logs.get(Audit, []):
+        action = entry["action"] if entry["created_at"] > since else None
+        with suppress(NotFoundError):
+            if action == "restrict":
+                grants.restrict(connection, names.id_of(connection, Dataset, entry["subject"]))
+            elif action == "revoke":
+                grants.revoke(connection, entry["subject"], entry["details"]["from"])
+            elif action == "remove-analyst":
+                analysts.remove(connection, entry["subject"])
 
 
 def _rename(connection: Connection, old: str, new: str) -> None:

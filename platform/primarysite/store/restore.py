@@ -60,7 +60,7 @@ def restore(
         kept = rebuilding.clear(connection, replace)
         load(connection, path, archive, manifest, progress)
         migrate.to_head(connection)
-        logins = rebuilding.carry_over(connection, kept, manifest.installation)
+        logins = rebuilding.carry_over(connection, kept, manifest)
         erased.remember(connection, erasures)
         left_out = erasure.apply(connection)
         backups.record(connection, path, manifest, "restore")
