@@ -165,8 +165,28 @@ class Connection:
         """`selection` is require, types, sample_types, largest, min_per_type, normals and label."""
         return self._started(self._client.cohort(name, Selection.parse(dataset, **selection), redefine), wait)
 
-    def train(self, recipe: str, cohort: str, name: str, *, wait: bool = True, **settings: Any) -> Result:
-        return self._started(self._client.train(recipe, cohort, name, settings), wait)
+    def train(
+        self,
+        recipe: str,
+        cohort: str,
+        name: str,
+        *,
+        folds: int | None = None,
+        wait: bool = True,
+        **settings: Any,
+    ) -> Result:
+        """With `folds`, it is also cross-validated."""
+        from primarysite.models.trials import Resampling
+
+        resampling = Resampling(folds) if folds else None
+        return self._started(self._client.train(recipe, cohort, name, settings, resampling), wait)
+
+    def compare(
+        self, recipes: Sequence[str], cohort: str, *, folds: int = 5, wait: bool = True, **settings: Any
+    ) -> Result:
+        from primarysite.models.trials import Lineup, Resampling
+
+        return self._started(self._client.compare(Lineup(recipes, settings), cohort, Resampling(folds)), wait)
 
     def evaluate(self, model: str, cohort: str, *, wait: bool = True) -> Result:
         return self._started(self._client.evaluate(model, cohort), wait)

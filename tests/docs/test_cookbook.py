@@ -109,7 +109,13 @@ def answer(platform, tmp_path_factory):
     run(
         "reference",
         "add",
-        folder({"probes.hg19.tsv": tsv("probe_id chr pos gene region", "cg01 10 131265000 MGMT TSS200")}),
+        folder(
+            {
+                "probes.hg19.tsv": tsv(
+                    "probe_id chr pos UCSC_RefGene_Name UCSC_RefGene_Group", "cg01 10 131265000 MGMT TSS200"
+                )
+            }
+        ),
     )
     run(
         "ingest",

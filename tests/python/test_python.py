@@ -74,6 +74,8 @@ def test_jobs_from_ingest_to_report(trained, simulated, name, tmp_path):
         == 120
     )
     assert store.train("arm-counts", name, name, rounds=3)["version"] == 1
+    compared = store.compare(["arm-counts:rounds=2", name], name, folds=2)
+    assert [own["metrics"]["samples"] for own in compared["entrants"]] == [120, 120]
     assert store.evaluate(name, "sim")["metrics"]["other_type_samples"] == 120
     assert store.predict(name, cohort=name, prior={"SIM-SKIN": 2})["new_predictions"] == 120
     (report,) = store.report(tmp_path, "SIM-0001", model=name)["report"]

@@ -41,7 +41,7 @@ _VERSIONS = (
     Column("created_at", "Made", "time"),
 )
 _COMPARISONS = (
-    Column("comparison", "Comparison", link="/comparisons/{comparison}"),
+    Column("comparison", "Comparison", "comparison", "/comparisons/{comparison}"),
     Column("entrants", "Entrants", "list"),
     Column("cohort", "Cohort", link="/cohorts/{cohort}@{snapshot}"),
     Column("created_at", "Made", "time"),
@@ -96,7 +96,7 @@ def card(opened: Opener, reference: Text) -> Response:
         metrics = page.rows(browse.METRICS, **own)
         splits, split = _splits(page, metrics)
         by_type = page.rows(browse.TYPE_METRICS, **own, split=split)
-        figures = _figures(page, version)
+        figures = _figures(page, version, split)
         return page.show(
             "model.html",
             version=version,
@@ -186,8 +186,10 @@ def _recalls(recalls: Sequence[Row], across: str, names: Sequence[str]) -> Table
     return Table(columns, side_by_side(recalls, "cancer_type", across))
 
 
-def _figures(page: Page, version: Row) -> dict[str, "Drawing"]:
+def _figures(page: Page, version: Row, split: str | None = None) -> dict[str, "Drawing"]:
     from primarysite.reports.model_figures import figures_of
 
     found = evaluations.findings(page.connection, version["model"], version["version"])
-    return figures_of(found.scores, found.analyses)
+    return figures_of(
+        {own: found.scores[own] for own in found.scores if split in (None, own)}, found.analyses
+    )

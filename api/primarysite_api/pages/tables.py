@@ -23,7 +23,7 @@ class Column:
 
     @property
     def is_number(self) -> bool:
-        return self.style in ("number", "probability", "score", "decimal")
+        return self.style in ("number", "probability", "decimal", "p")
 
     def address(self, row: Row) -> str | None:
         values = {key: row[key] for _, key, _, _ in string.Formatter().parse(self.link or "") if key}

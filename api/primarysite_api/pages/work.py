@@ -12,6 +12,7 @@ router = new_router()
 _JOBS = (
     Column("id", "Job"),
     Column("kind", "Kind"),
+    Column("subject", "Of"),
     Column("state", "State", "status"),
     Column("error", "Progress or error", "progress"),
     Column("attempts", "Attempts", "number"),

@@ -41,7 +41,12 @@ def view(name: str, *order: str) -> Rows:
 
 
 COHORTS = view("cohort", "cohort")
-JOBS = view("job", "-id")
+JOBS = Rows(
+    """SELECT j.*, coalesce(parameters ->> 'name', parameters ->> 'model', parameters ->> 'dataset',
+                            parameters ->> 'cohort') AS subject
+       FROM analytics.job j JOIN store.job USING (id)""",
+    ("-id",),
+)
 VERSIONS = view("model_version", "model", "-version")
 RELEASES = view("release", "dataset", "-release")
 SAMPLES = Rows(
@@ -86,7 +91,11 @@ MEMBERS = Rows(
 )
 ASSAYS = view("assay", "kind")
 DIFFERENCES = Rows("SELECT * FROM analytics.release_diff", ("change", "sample_id", "kind"), ("sample_id",))
-MUTATIONS = Rows("SELECT * FROM analytics.mutation", ("gene", "chrom", "start_pos", "alt"), ("gene",))
+MUTATIONS = Rows(
+    """SELECT *, coalesce(gene IN (SELECT gene FROM analytics.panel_gene), false) AS is_on_a_panel
+       FROM analytics.mutation""",
+    ("-is_on_a_panel", "gene", "chrom", "start_pos", "alt"),
+)
 SOURCES = view("source", "source")
 EVENTS = view("event", "-id")
 METRICS = view("model_metric", "-version", "split", "metric")
