@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from primarysite.local import stack
 from primarysite.measurements import no_progress
+from primarysite.settings import Settings
 from primarysite.store import backup_file, restore, tokens
-from primarysite.store.database import SCHEMA_VERSION, bare_transaction, transaction
+from primarysite.store.database import SCHEMA_VERSION, bare_transaction, engine_for, transaction
 from support import refusal, run
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -19,6 +21,13 @@ BUNDLES = sorted(str(path.relative_to(STORED)) for path in STORED.glob("*/*.bund
 
 def expected(release):
     return json.loads(gzip.decompress((STORED / release / "expected.json.gz").read_bytes()))
+
+
+def load_unmigrated(database, release):
+    path = STORED / release / "database.backup"
+    with backup_file.opened(path) as (archive, manifest), bare_transaction(database) as connection:
+        restore.load(connection, path, archive, manifest, no_progress)
+    return manifest
 
 
 def check_database(database, release):
@@ -52,9 +61,8 @@ def test_a_backup_gives_the_same_rows(release, move_in):
 
 @pytest.mark.parametrize("release", [release for release in RELEASES if release < SCHEMA_VERSION])
 def test_a_database_is_refused_by_name_until_it_is_backed_up_and_migrated(release, move_in, tmp_path):
-    database, path = move_in(), STORED / release / "database.backup"
-    with backup_file.opened(path) as (archive, stored), bare_transaction(database) as connection:
-        restore.load(connection, path, archive, stored, no_progress)
+    database = move_in()
+    stored = load_unmigrated(database, release)
     for arguments in (["model", "list"], ["sql", "SELECT 1"], ["serve", "scheduler"], ["up"]):
         said = refusal(*arguments)
         assert f"schema {release}" in said and "`primarysite upgrade`" in said
@@ -67,3 +75,15 @@ def test_a_database_is_refused_by_name_until_it_is_backed_up_and_migrated(releas
     run("model", "export", "ensemble", tmp_path / "bundle")
     assert (tmp_path / "bundle").read_bytes() == (STORED / release / "ensemble.bundle").read_bytes()
     assert run("upgrade") == {"from": SCHEMA_VERSION, "schema": SCHEMA_VERSION, "backup": None}
+
+
+@pytest.mark.slow
+def test_up_backs_up_and_migrates_its_own_database(other_home, monkeypatch):
+    monkeypatch.setenv("PRIMARYSITE_HOME", str(other_home))
+    with stack.database_alone(Settings()):
+        database = engine_for(Settings().database())
+        load_unmigrated(database, "0001")
+    assert run("up")["is_up"]
+    assert len(list(other_home.glob("backups/schema-0001-*.backup"))) == 1
+    check_database(database, "0001")
+    database.dispose()
