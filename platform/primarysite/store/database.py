@@ -60,9 +60,8 @@ def parsed_url(url: str) -> URL:
         raise PrimarysiteError(
             "PRIMARYSITE_DATABASE_URL must look like postgresql://user:password@host/name."
         )
-    if "@" in (parsed.host or "") + (
-        parsed.database or ""
-    ):  # An error would quote the password's end as a host.
+    # An error would quote the password's end as a host.
+    if "@" in (parsed.host or "") + (parsed.database or ""):
         raise PrimarysiteError("In the password of PRIMARYSITE_DATABASE_URL, write @ as %40.")
     return parsed.set(drivername="postgresql+psycopg")
 

@@ -73,9 +73,8 @@ def cancel_jobs(connection: Connection, dataset_ids: Sequence[int]) -> list[int]
     )
     live = list(connection.scalars(select(Job.id).where(is_reading).order_by(Job.id).with_for_update()))
     for job_id in live:
-        if (
-            jobs.get(connection, job_id)["state"] in LIVE_STATES
-        ):  # Or it ended with the job that it is a part of.
+        # It may have ended with the job that it is a part of.
+        if jobs.get(connection, job_id)["state"] in LIVE_STATES:
             jobs.cancel(connection, job_id)
     return live
 
@@ -121,9 +120,8 @@ def _scrub_jobs(connection: Connection, facts: Sequence[Mapping[Any, Any]]) -> N
         new = _scrubbed(old, pattern) | {"parameters": job.parameters | given}
         if changed := {key: own for key, own in new.items() if own != old[key]}:
             connection.execute(update(Job).where(Job.id == job.id).values(changed))
-    for event in connection.execute(
-        select(Event.id, Event.message).where(Event.dataset_ids.overlap(dataset_ids))
-    ).all():
+    events = select(Event.id, Event.message).where(Event.dataset_ids.overlap(dataset_ids))
+    for event in connection.execute(events).all():
         if (message := _scrubbed(event.message, pattern)) != event.message:
             connection.execute(update(Event).where(Event.id == event.id).values(message=message))
 
