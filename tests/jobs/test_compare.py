@@ -95,6 +95,7 @@ def test_the_paired_test_tells_a_trained_model_from_a_stump(compared):
         (["ensemble", "arm-counts", "--inputs", "mirna"], "read by arm-counts"),
         (["ensemble", "arm-counts", "--inputs", "dna"], "There is no input dna"),
         (["ensemble", "arm-counts", "--folds", "1"], "2 to 100 folds"),
+        (["ensemble", "arm-counts", "--folds", "3", "--hold-out", "0.3"], "either --folds or --hold-out"),
         (["ensemble", "arm-counts", "--hold-out", "30"], "such as 0.3"),
         (["ensemble", "arm-counts", "--grid", "seed=1,2"], "cannot choose seed"),
         (["ensemble", "arm-counts", "--grid", "rounds=1,x"], "Bad setting. rounds"),

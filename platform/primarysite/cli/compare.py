@@ -39,7 +39,7 @@ def compare(
             help="All that a recipe may read: kinds, and sex. By default the same for all.",
         ),
     ] = None,
-    folds: Annotated[int, typer.Option(metavar="N")] = 5,
+    folds: Annotated[int | None, typer.Option(metavar="N", help="5 by default.")] = None,
     hold_out: model.HoldOut = None,
     repeats: model.Repeats = 1,
     seed: Annotated[int, typer.Option(min=0, max=2**31 - 1, metavar="N", help="Of the splits.")] = 0,
@@ -51,7 +51,7 @@ def compare(
     """Score recipes on the same splits of patients and the same inputs, with paired tests."""
     lineup = Lineup(entrants, assignments(settings), Search.parse(grid, tune), comparators, inputs)
     jobs = common.client()
-    job_id = jobs.compare(lineup, cohort, Resampling(folds, repeats, hold_out), seed)
+    job_id = jobs.compare(lineup, cohort, Resampling.parse(folds, repeats, hold_out), seed)
     common.follow(jobs, job_id, wait, as_json, results.compare)
 
 

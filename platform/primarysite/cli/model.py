@@ -64,7 +64,7 @@ def train(
 ) -> None:
     """Train a model version, and score it on held-out patients."""
     is_resampled = (folds, hold_out, repeats) != (None, None, 1)
-    resampling = Resampling(5 if folds is None else folds, repeats, hold_out) if is_resampled else None
+    resampling = Resampling.parse(folds, repeats, hold_out) if is_resampled else None
     values, search = assignments(settings), Search.parse(grid, tune)
     jobs = common.client()
     common.follow(

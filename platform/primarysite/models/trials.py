@@ -46,6 +46,14 @@ class Resampling:
         if self.hold_out is not None and not 0 < self.hold_out <= 0.9:
             raise PrimarysiteError("The fraction held out must be above 0 and at most 0.9, such as 0.3.")
 
+    @classmethod
+    def parse(cls, folds: int | None, repeats: int, hold_out: float | None) -> Self:
+        if folds is None:
+            return cls(repeats=repeats, hold_out=hold_out)
+        if hold_out is not None:
+            raise PrimarysiteError("Give either --folds or --hold-out. --repeats goes with both.")
+        return cls(folds, repeats)
+
     def splits(self, seed: int) -> list[Values]:
         """The fields of each `learning.splits.Split`. Each repeat takes the next seed."""
         seeds = range(seed, seed + self.repeats)
