@@ -11,7 +11,7 @@ import time
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 
 import paper_scripts
 from harness import report
-from primarysite.formats.intake import read_files
+from primarysite.formats.intake import Intake, read_files
 from primarysite.formats.options import ReadOptions
 from primarysite.formats.paths import files_under
 from primarysite.formats.samples import samples_of
@@ -38,7 +38,7 @@ from primarysite.recipes import recipe_named
 
 TEN = "BRCA COAD READ LGG HNSC PRAD THCA LUAD SKCM LUSC BLCA"
 GISTIC = "BLCA BRCA COAD READ GBM HNSC KIRC LUAD LUSC OV UCEC"
-# PyDESeq2 and cvxpy would take most of an hour over all twelve.
+# Few, since PyDESeq2 and cvxpy are slow.
 THREE = ("BLCA", "LUAD", "LUSC")
 
 
@@ -67,47 +67,51 @@ def library_fits() -> Iterator[Counter]:
         yield spent
 
 
-def ours(name: str, files: list[Path], given: dict[str, Any], types: tuple[str, ...]) -> pd.DataFrame:
+def ours(name: str, intake: Intake, given: dict[str, Any], types: tuple[str, ...]) -> pd.DataFrame:
     """The cohort's sheet, with the calls on its held-out samples."""
     recipe = recipe_named(name)
     settings = recipe.Settings(calibration_fraction=0, **given)
-    with read_files(files_under(files), ReadOptions()) as intake:
-        samples = [
-            replace(own, tissue=own.label) for own in samples_of(intake) if not types or own.label in types
-        ]
-        samples = [own if own.is_tumour else replace(own, label=NORMAL_LABEL) for own in samples]
-        features = recipe.features(samples, intake, no_progress, **settings.for_features(given))
-        usable = np.flatnonzero([why is None for why in recipe.lacks(samples, features)])
-        rows = [
-            (samples[row].sample_id, samples[row].patient_key, samples[row].label, samples[row].tissue)
-            for row in usable
-        ]
-        sheet = pd.DataFrame(rows, columns=["sample", "patient", "label", "cancer_type"]).set_index("sample")
-        sheet["test"] = held_out(sheet.label, sheet.patient, settings.test_fraction, 0)
-        train, test = (
-            ([samples[row] for row in usable[own]], features.take(usable[own]))
-            for own in (~sheet.test, sheet.test)
-        )
-        calls = recipe.fit(*train, settings, no_progress).calls(*test)
+    samples = [
+        replace(own, tissue=own.label) for own in samples_of(intake) if not types or own.label in types
+    ]
+    samples = [own if own.is_tumour else replace(own, label=NORMAL_LABEL) for own in samples]
+    features = recipe.features(samples, intake, no_progress, **settings.for_features(given))
+    usable = np.flatnonzero([why is None for why in recipe.lacks(samples, features)])
+    facts = [(own.sample_id, own.patient_key, own.label, own.tissue) for own in samples]
+    sheet = (
+        pd.DataFrame(facts, columns=["sample", "patient", "label", "cancer_type"])
+        .set_index("sample")
+        .iloc[usable]
+    )
+    sheet["test"] = held_out(sheet.label, sheet.patient, settings.test_fraction, 0)
+    train, test = (
+        ([samples[row] for row in usable[own]], features.take(usable[own]))
+        for own in (~sheet.test, sheet.test)
+    )
+    calls = recipe.fit(*train, settings, no_progress).calls(*test)
     return sheet.assign(call=pd.Series([call.cancer_type for call in calls], sheet.index[sheet.test]))
 
 
 def side_by_side(
     name: str, files: list[Path], sheet_file: Path, types: tuple[str, ...] = (), **given: Any
 ) -> None:
-    with library_fits() as spent:
-        seconds, sheet = cpu(ours, name, [*files, sheet_file], given, types)
+    with ExitStack() as stack, library_fits() as spent:
+        reading, intake = cpu(
+            stack.enter_context, read_files(files_under([*files, sheet_file]), ReadOptions())
+        )
+        seconds, sheet = cpu(ours, name, intake, given, types)
     shares = "".join(f"; {own / seconds:.0%} in {what}" for what, own in spent.items())
     test = sheet[sheet.test]
+    report(f"{name}, {len(sheet):,} samples: reading and checking", f"{reading:.1f} s")
     report(
-        f"{name}, {len(sheet):,} samples",
+        "  features, fit and calls",
         f"{seconds:.1f} s; accuracy {(test.call == test.label).mean():.1%}{shares}",
     )
     theirs, calls = cpu(getattr(paper_scripts, name.replace("-", "_")), files, sheet)
     answers = (
         f"accuracy {(calls == test.label).mean():.1%}; the same call for {(calls == test.call).mean():.1%}"
     )
-    report("  the plain script", f"{theirs:.1f} s, {theirs / seconds:.1f} times ours; {answers}")
+    report("  the plain script", f"{theirs:.1f} s, {theirs / (reading + seconds):.1f} times both; {answers}")
 
 
 def solver(folder: Path) -> None:
@@ -128,13 +132,11 @@ def solver(folder: Path) -> None:
     problem, weights, intercepts = paper_scripts.multitask_problem(X, labels, model.lambda1, model.lambda2)
     weights.value, intercepts.value = model.coef_.T, model.intercept_[None]
     report(f"solver, {len(X)} x {X.shape[1]}", f"{seconds:.2f} s; objective {problem.objective.value:.6f}")
-    for method in ("CLARABEL", "SCS"):
-        problem = paper_scripts.multitask_problem(X, labels, model.lambda1, model.lambda2)[0]
-        theirs, _ = cpu(problem.solve, method)
-        report(
-            f"  cvxpy with {method}",
-            f"{theirs:.1f} s, {theirs / seconds:.0f} times ours; objective {problem.objective.value:.6f}",
-        )
+    theirs, _ = cpu(problem.solve, "CLARABEL")
+    report(
+        "  cvxpy",
+        f"{theirs:.1f} s, {theirs / seconds:.0f} times ours; objective {problem.objective.value:.6f}",
+    )
 
 
 def main(data: Path, wanted: list[str]) -> None:
