@@ -145,6 +145,7 @@ def test_a_restricted_dataset_is_on_no_page_until_it_is_granted(visitor, ingest,
         ("/samples?dataset=%00", 400),
         ("/samples?q=%00", 400),
         ("/samples?page=0", 400),
+        ("/samples?path=x", 200),
         ("/samples?table=samples&sort=1;--", 200),
     ],
 )

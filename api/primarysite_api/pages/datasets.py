@@ -28,8 +28,8 @@ _DIFFERENCES = (
     Column("change", "Change", "words"),
     Column("sample_id", "Sample", link=SAMPLE_LINK),
     Column("kind", "Kind", "kind"),
-    Column("before", "Before", "long"),
-    Column("after", "After", "long"),
+    Column("before", "Before", "short"),
+    Column("after", "After", "short"),
 )
 
 

@@ -12,20 +12,22 @@ from primarysite_api.schemas import Number
 
 router = new_router()
 
-CALL = Column("cancer_type", "Call", "type")
-OF_A_CALL = (
+CALL = (
+    Column("cancer_type", "Call", "type"),
     Column("probability", "Probability", "probability"),
     Column("status", "Status", "status"),
+)
+MADE_BY = (
     Column("model", "Model", "version", "/models/{model}@{version}"),
     Column("trained_on_patient", "Trained on it", "flag"),
     Column("id", "Report", "report", "/predictions/{id}"),
 )
 _COLUMNS = (
     Column("sample_id", "Sample", link=SAMPLE_LINK),
-    Column("dataset", "Dataset"),
+    *CALL,
     Column("recorded_type", "Recorded"),
-    CALL,
-    *OF_A_CALL,
+    Column("dataset", "Dataset"),
+    *MADE_BY,
 )
 
 

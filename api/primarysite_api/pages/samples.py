@@ -5,7 +5,7 @@ from fastapi import Response
 from primarysite.store import browse
 from primarysite.wording import quoted
 from primarysite_api.pages.page import Opener
-from primarysite_api.pages.predictions import CALL, OF_A_CALL
+from primarysite_api.pages.predictions import CALL, MADE_BY
 from primarysite_api.pages.shell import new_router
 from primarysite_api.pages.tables import SAMPLE_LINK, Column, Table
 from primarysite_api.schemas import Text
@@ -14,9 +14,9 @@ router = new_router()
 
 _SAMPLES = (
     Column("sample_id", "Sample", link=SAMPLE_LINK),
+    Column("cancer_type", "Recorded diagnosis", "type"),
     Column("dataset", "Dataset", link="/datasets/{dataset}"),
     Column("patient_id", "Patient"),
-    Column("cancer_type", "Recorded diagnosis", "type"),
     Column("sample_type", "Sample type"),
     Column("sex", "Sex"),
     Column("age", "Age", "number"),
@@ -36,8 +36,8 @@ _MUTATIONS = (
     Column("variant_class", "Class", "words"),
     Column("chrom", "Chromosome"),
     Column("start_pos", "Position", "number"),
-    Column("ref", "Reference", "long"),
-    Column("alt", "Variant", "long"),
+    Column("ref", "Reference", "short"),
+    Column("alt", "Variant", "short"),
     Column("vaf", "Allele fraction", "decimal"),
 )
 
@@ -60,7 +60,7 @@ def sample(opened: Opener, dataset: Text, id: Text) -> Response:
         return page.show(
             "sample.html",
             sample=page.first(f"sample {quoted(id)} in {quoted(dataset)}", browse.SAMPLES, **own),
-            predictions=Table((CALL, *OF_A_CALL), browse.PREDICTIONS, own),
+            predictions=Table((*CALL, *MADE_BY), browse.PREDICTIONS, own),
             assays=Table(_ASSAYS, browse.ASSAYS, own),
             mutations=Table(_MUTATIONS, browse.MUTATIONS, own, per_page=20),
         )

@@ -12,8 +12,8 @@ router = new_router()
 _JOBS = (
     Column("id", "Job"),
     Column("kind", "Kind"),
-    Column("subject", "Of"),
     Column("state", "State", "status"),
+    Column("subject", "Of"),
     Column("error", "Progress or error", "progress"),
     Column("attempts", "Attempts", "number"),
     Column("submitted_by", "By"),
