@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Literal
 
+import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
@@ -13,6 +15,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
+
+from primarysite.learning.calibration import Probabilities, softmax
 
 Comparator = Literal[
     "knn", "naive-bayes", "linear-svm", "rbf-svm", "adaboost", "forest", "tree", "mlp", "lasso", "lda"
@@ -33,3 +37,11 @@ COMPARATORS: dict[str, Callable[[int], BaseEstimator]] = {
     "lda": lambda seed: OneVsRestClassifier(LinearDiscriminantAnalysis()),
 }
 """Each takes the seed."""
+
+
+def probabilities_of(classifier: BaseEstimator, values: ArrayLike) -> Probabilities:
+    """Uncalibrated. An SVM has only margins."""
+    if hasattr(classifier, "predict_proba"):
+        return np.asarray(classifier.predict_proba(values), dtype=np.float64)
+    margins = classifier.decision_function(values)
+    return softmax(margins if margins.ndim == 2 else np.column_stack([-margins, margins]))

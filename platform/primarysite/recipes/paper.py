@@ -19,8 +19,8 @@ from sklearn.utils.validation import has_fit_parameter
 
 from primarysite.errors import PrimarysiteError
 from primarysite.learning import storage
-from primarysite.learning.calibration import FEWEST_SAMPLES, Calibration, reweighted, softmax
-from primarysite.learning.comparators import COMPARATORS
+from primarysite.learning.calibration import FEWEST_SAMPLES, Calibration, reweighted
+from primarysite.learning.comparators import COMPARATORS, probabilities_of
 from primarysite.learning.sharing import memory_for
 from primarysite.learning.splits import held_out
 from primarysite.measurements import Kind, Progress, Sample, no_progress
@@ -272,10 +272,8 @@ def _probabilities(steps: Sequence[BaseEstimator], frame: pd.DataFrame) -> NDArr
     values = frame if hasattr(steps[0], "feature_names_in_") else np.asarray(frame)
     for step in transformers:
         values = step.transform(values)
-    if hasattr(classifier, "predict_proba"):
-        return _floored(classifier.predict_proba(values))
-    margins = classifier.decision_function(values)
-    return softmax(margins if margins.ndim == 2 else np.column_stack([-margins, margins]))
+    probabilities = probabilities_of(classifier, values)
+    return _floored(probabilities) if hasattr(classifier, "predict_proba") else probabilities
 
 
 def _floored(probabilities: NDArray[np.floating]) -> NDArray[np.float64]:
