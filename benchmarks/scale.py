@@ -13,6 +13,7 @@ import os
 import re
 import secrets
 import statistics
+import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -89,7 +90,10 @@ def latencies(url: str, token: str, path: str, count: int) -> list[float]:
 
 
 def time_routes(settings: Settings, only: str) -> None:
-    url, token = settings.addresses().api_url or "", command("token", "create", secrets.token_hex(4))["token"]
+    url, token = (
+        settings.addresses().api_url or "",
+        command("token", "create", secrets.token_hex(4), "--role", "admin")["token"],
+    )
     with ThreadPoolExecutor(CLIENTS) as clients:
         for name, path in paths(settings):
             if only in path:
@@ -105,7 +109,7 @@ def documented_queries() -> Iterator[tuple[str, str]]:
         for block in re.finditer(r"```sql\n(.*?)```", text, re.DOTALL):
             heading = re.findall(r"^#+ (.*)", text[: block.start()], re.MULTILINE)[-1]
             for query in re.findall(r"^(?:SELECT|WITH)\b.*?(?:;|\Z)", block[1], re.DOTALL | re.MULTILINE):
-                yield f"{page}: {heading}", query
+                yield f"{page}: {heading}", query.replace("TCGA-02-0003-01", "TCGA-09-0100-01")
 
 
 def time_queries(only: str) -> None:
@@ -138,6 +142,8 @@ def main() -> None:
         sizes = "SELECT (SELECT count(*) FROM store.sample), (SELECT count(*) FROM store.prediction)"
         with psycopg.connect(settings.database()) as connection:
             report("Samples and predictions", json.dumps(connection.execute(sizes).fetchone()))
+            while connection.execute("SELECT count(*) < 2 FROM store.tally").fetchall()[0][0]:
+                time.sleep(5)  # The scheduler is still counting the new releases' mutations.
         time_routes(settings, arguments.only)
         time_queries(arguments.only)
 

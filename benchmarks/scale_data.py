@@ -4,6 +4,8 @@ import tempfile
 from importlib.resources import files
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import psycopg
 
 from dna import copied
@@ -12,6 +14,7 @@ from primarysite.settings import Settings
 
 MODELS = 10
 JOBS = 50_000
+GENES = ["EGFR", "ESR1", "GATA3", "IDH1", "KRAS", "MGMT", "PTEN", "TP53"]
 
 # A call on the study stands for the same patient in each copy. `TCGA-10-` begins the study's barcodes.
 _COPY_CALLS = """
@@ -31,16 +34,39 @@ _OLD_JOBS = """
 """
 
 
+def _simulate_more(folder: Path, probes: list[str]) -> None:
+    """Survival, and a few random betas and expression levels, for every sample."""
+    rng = np.random.default_rng(0)
+    sheet = pd.read_csv(folder / "samples.tsv", sep="\t", dtype=str)
+    patients, _ = pd.factorize(sheet["patient_id"])
+    days = rng.integers(1, 5000, len(sheet))[patients]
+    sheet.assign(survival_days=days, survival_event=days % 2).to_csv(
+        folder / "samples.tsv", sep="\t", index=False
+    )
+    for name, features, scale in (("methylation.betas", probes, 1), ("mrna.tpm", GENES, 100)):
+        values = (scale * rng.random((len(sheet), len(features)))).round(3)
+        pd.DataFrame(values.T, pd.Index(features, name="id"), sheet["sample_id"]).to_csv(
+            folder / f"{name}.tsv", sep="\t"
+        )
+
+
 def fill(settings: Settings, tcga: Path) -> None:
     """Ten copies are the dataset and cohort `tcga`, and one the dataset and cohort `study`."""
+    manifest = tcga.parent / "reference" / "hm450.hg19.tsv.gz"
+    command("reference", "add", manifest)
+    probes = [
+        row["probe_id"]
+        for row in command("sql", "SELECT probe_id FROM probe WHERE gene = 'MGMT' OR probe_id = 'cg00027083'")
+    ]
     for dataset, copies in (("tcga", range(10)), ("study", range(10, 11))):
         with tempfile.TemporaryDirectory() as folder:
-            command("ingest", copied(tcga, Path(folder), copies), "--dataset", dataset)
+            _simulate_more(copied(tcga, Path(folder), copies), probes)
+            command("ingest", folder, "--dataset", dataset)
         command("cohort", "create", dataset, "--dataset", dataset)
     starter = str(files("primarysite.models") / "data" / "starter.bundle")
     for number in range(1, MODELS + 1):
-        command("model", "import", starter, "--name", f"model{number}")
-    command("predict", "model1", "--dataset", "study")
+        command("model", "import", starter, "--name", "site" if number == 1 else f"model{number}")
+    command("predict", "site", "--dataset", "study")
     with psycopg.connect(settings.database(), autocommit=True) as connection:
         for version in range(1, MODELS + 1):
             connection.execute(_COPY_CALLS, {"version": version})

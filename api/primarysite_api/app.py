@@ -1,5 +1,6 @@
 """The application, which `primarysite serve api` runs."""
 
+import gc
 import json
 from importlib.metadata import version
 
@@ -37,6 +38,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.add_exception_handler(PrimarysiteError, _refuse)
     app.add_exception_handler(RequestValidationError, _refuse_request)
     app.add_middleware(monitoring.RequestLog)
+    gc.freeze()  # Or each full collection walks all of the libraries, while every request waits.
     return app
 
 

@@ -57,10 +57,10 @@ class Settings(BaseSettings):
     ncbi_api_key: str | None = Field(default=None, repr=False)
     contact_email: str | None = None
 
-    @field_validator("home")
+    @field_validator("home", "backup_folder")
     @classmethod
-    def _absolute(cls, home: Path) -> Path:
-        return home.expanduser().resolve()
+    def _absolute(cls, folder: Path | None) -> Path | None:
+        return folder and folder.expanduser().resolve()
 
     @field_validator("redis_url")
     @classmethod

@@ -2,7 +2,6 @@
 
 import gc
 import os
-from importlib.util import find_spec
 from typing import Any
 
 from celery import signals
@@ -44,8 +43,7 @@ def import_before_forking(**_: Any) -> None:
     # OpenMP's threads spin while they wait for each other. With one core busy, a fit took 40 times as long.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     for kind in queue.QUEUES:
-        if find_spec(f"primarysite.jobs.{kind}"):
-            runner.work_of(kind)
+        runner.work_of(kind)
     gc.freeze()  # Or each full collection in a child walks, and so copies, all of these libraries.
 
 

@@ -12,3 +12,7 @@ CREATE INDEX sample_page_of_normals ON store.sample_fact (dataset_id, sample_id)
 
 CREATE INDEX job_state_id_idx ON store.job (state, id);
 CREATE INDEX job_kind_id_idx ON store.job (kind, id);
+
+-- A question about one locus then reads one chromosome of each sample.
+DROP INDEX store.segment_assay_id_idx;
+CREATE INDEX segment_assay_id_chrom_idx ON store.segment (assay_id, chrom);

@@ -28,6 +28,11 @@ _BEAT_SECONDS = 0.5
 _STUCK_SECONDS = 15
 OUT_OF_MEMORY = errno.ENOMEM
 """The exit code of a process that could not allocate."""
+_DEATHS = {
+    "signal 9 (SIGKILL)": "was killed (signal 9), perhaps for running out of memory",
+    f"exitcode {OUT_OF_MEMORY}": "ran out of memory",
+    "exitcode 1": "hung or exited; the worker's log says where",
+}
 _FULL = (errno.ENOSPC, errno.EDQUOT)
 
 log = logging.getLogger(__name__)
@@ -157,11 +162,8 @@ def _cause(error: Exception) -> str:
 def record_death(settings: Settings, message_id: str, pools_report: str) -> None:
     """The process that was given this message has died."""
     found = re.search(r"signal \d+( \(\w+\))?|exitcode -?\d+", pools_report)
-    cause = f"Its process on {socket.gethostname()} died ({found[0] if found else pools_report})."
-    if "SIGKILL" in cause:
-        cause += " It was killed, perhaps for running out of memory."
-    elif f"(exitcode {OUT_OF_MEMORY})" in cause:
-        cause = f"Its process on {socket.gethostname()} ran out of memory."
+    how = found[0] if found else pools_report
+    cause = f"Its process on {socket.gethostname()} {_DEATHS.get(how, f'died of {how}')}."
     with suppress(UnreachableError):
         with transaction(engine_for(settings.database())) as connection:
             jobs.put_back_delivery(connection, message_id, cause)

@@ -48,7 +48,7 @@ segment = Table(
     Column("log2_ratio", Double, nullable=False, comment="Double, so 0.3 is not above a threshold of 0.3."),
     Column("probes", Integer),
     Column("chrom", Text, nullable=False),
-    Index(None, "assay_id"),
+    Index(None, "assay_id", "chrom"),
     comment="Copy-number segments.",
 )
 
