@@ -90,6 +90,15 @@ def test_mfmd_measures_every_pair_and_finds_planted_markers():
     assert ranking.get_support(indices=True).tolist() == list(range(60))
 
 
+def test_a_feature_with_no_spread_does_not_drown_the_others_f():
+    X = betas()
+    X[:, 199] = 0.3 + 0.001 * (CODES == 1)
+    assert MFMD(61, distance_weight=0.01).fit(X, CODES).get_support(indices=True).tolist() == [
+        *range(60),
+        199,
+    ]
+
+
 def test_mfmd_prefers_the_marker_that_is_no_copy():
     X = betas()[:, [0, 0, 0]]
     X[:, 2] = 1 - X[:, 2]

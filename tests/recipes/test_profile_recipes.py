@@ -144,9 +144,9 @@ def test_samples_unlike_the_training_samples_are_doubted_or_refused(name, intake
     whole = pd.read_csv(folders[1] / "mrna.counts.tsv", sep="\t", index_col=0)["NEW-0001"]
     place = np.arange(len(whole))
     columns = {
-        "most": whole.where(place % 10 > 0),
-        "half": whole.where(place % 5 > 1),
-        "few": whole.where(place < 9),
+        "markers only": whole.where(place < 100),
+        "some": whole.where(place % 4 > 0),
+        "few": whole.where(place > 50),
     }
     pd.DataFrame(columns | {"flat": 7}).to_csv(tmp_path / "mrna.counts.tsv", sep="\t")
     whole.rename("fpkm").to_csv(tmp_path / "mrna.fpkm.tsv", sep="\t")
@@ -156,8 +156,8 @@ def test_samples_unlike_the_training_samples_are_doubted_or_refused(name, intake
             zip([s.sample_id for s in new.samples], model.calls(new.samples, new.features), strict=True)
         )
     assert {name: (call.status, call.cancer_type) for name, call in calls.items()} == {
-        "most": ("confident", "SIM-BRAIN"),
-        "half": ("uncertain", "SIM-BRAIN"),
+        "markers only": ("confident", "SIM-BRAIN"),
+        "some": ("uncertain", "SIM-BRAIN"),
         "fpkm": ("uncertain", "SIM-BRAIN"),
         "few": ("unclassifiable", None),
         "flat": ("unclassifiable", None),

@@ -18,6 +18,8 @@ from primarysite.learning.moments import Doubles, Moments, anova, critical_range
 
 Mask = NDArray[np.bool_]
 
+_BOUNDLESS_F = 1e9
+
 
 class Screen(SelectorMixin, BaseEstimator):
     """`fit` sets `support_`. A view goes in and a view comes out."""
@@ -49,7 +51,7 @@ def best(scores: Doubles, number: int) -> Mask:
 
 
 class ProbeFilter(Screen):
-    """Drops the features that over `most_missing` of the samples lack, and probes on X and Y if asked."""
+    """Drops the features that over `most_missing` of the samples lack and, by name, probes on X and Y."""
 
     def __init__(self, most_missing: float = 0.0, sex_chromosomes: bool = True) -> None:
         self.most_missing = most_missing
@@ -153,6 +155,8 @@ class MFMD(Screen):
         X = checked(self, X, reset=True)
         moments = Moments.of(X, class_codes(X, y)[1])
         self.f_, self.distance_ = anova(moments)[0], _distances(X, moments.overall().mean)
+        # A feature with no spread inside any class would make every other F look like zero.
+        self.f_ = np.minimum(self.f_, self.f_.max(where=self.f_ < _BOUNDLESS_F, initial=1))
         f, distance = (values / (values.max() or 1) for values in (self.f_, self.distance_))
         self.scores_ = self.f_weight * f + self.distance_weight * distance
         self.support_ = best(self.scores_, self.keep)

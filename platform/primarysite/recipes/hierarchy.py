@@ -1,7 +1,7 @@
 """The Cancer Hierarchy Classification Tool: a forest picks a group of related cancers, another the type."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -84,15 +84,21 @@ def _review(
         of_groups, within = tiers.tiers(X)
         found = zip(calls, of_groups.argmax(axis=1), tiers.paths(of_groups, within), strict=True)
         calls = [
-            replace(call, evidence=[_among(call, "Group", members[group]), _among(call, "Best paths", paths)])
-            for call, group, paths in found
+            _explained(call, {"Group": members[group], "Best paths": paths}) for call, group, paths in found
         ]
     return profiles.review(model, samples, features, values, calls)
 
 
-def _among(call: Call, title: str, types: Sequence[str]) -> Evidence:
-    p = min(max(sum(call.probabilities[name] for name in types), 1e-3), 1 - 1e-3)
-    return Evidence(call.inputs[0], f"{title}: {', '.join(types)}", math.log(p / (1 - p)))
+def _explained(call: Call, candidates: Mapping[str, Sequence[str]]) -> Call:
+    """Each list's weight is the log odds of its types together. What a prior rules out is not named."""
+    evidence = []
+    for title, types in candidates.items():
+        if possible := {name: p for name in types if (p := call.probabilities[name])}:
+            p = min(max(sum(possible.values()), 1e-3), 1 - 1e-3)
+            evidence.append(
+                Evidence(call.inputs[0], f"{title}: {', '.join(possible)}", math.log(p / (1 - p)))
+            )
+    return replace(call, evidence=evidence)
 
 
 METHOD = Method(

@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.cluster.hierarchy import leaves_list
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline, make_pipeline
 
 from primarysite.learning.tiers import TwoTiers
 from primarysite.recipes.paper import Study
@@ -21,13 +23,13 @@ def _filtered(study: Study) -> Any:
     return study.pipeline[0].get_feature_names_out()
 
 
-def _scaled(study: Study, values: Any) -> Any:
-    """From the filtered features' values to what the tiers take."""
-    return study.pipeline[1:-1].transform(values) if len(study.pipeline) > 2 else values
-
-
-def _test_input(study: Study) -> Any:
-    return _scaled(study, study.test.columns(_filtered(study)).to_numpy())
+def _for_test(study: Study) -> tuple[Pipeline, Any]:
+    """The steps after the filter, and the test samples' values: the markers' alone, unless scaled."""
+    names, steps = _filtered(study), study.pipeline[1:]
+    if len(steps) == 1:
+        support, tiers = steps[0].narrowed()
+        names, steps = names[support], make_pipeline(tiers)
+    return steps, study.test.columns(names).to_numpy()
 
 
 def markers(study: Study) -> pd.DataFrame:
@@ -46,8 +48,6 @@ def markers(study: Study) -> pd.DataFrame:
 
 def groups(study: Study) -> pd.DataFrame:
     """Each subtype's group, in the order of the dendrogram's leaves, and the height that joins it."""
-    from scipy.cluster.hierarchy import leaves_list
-
     tiers = study.pipeline[-1]
     grouping = tiers.grouping_
     joined = pd.Series(np.repeat(grouping.linkage_[:, 2], 2), grouping.linkage_[:, :2].ravel().astype(int))
@@ -86,8 +86,9 @@ def paths(study: Study) -> pd.DataFrame | None:
     """How often the test samples' type is in the best `k` groups, and among their best `k` types each."""
     if not study.test.samples:
         return None
-    tiers = study.pipeline[-1]
-    of_groups, within = tiers.tiers(_test_input(study))
+    steps, values = _for_test(study)
+    tiers = steps[-1]
+    of_groups, within = tiers.tiers(steps[0].transform(values) if len(steps) > 1 else values)
     holds = np.array([np.isin(study.test.y, types) for types in tiers.members()]).T
     ranked = np.take_along_axis(holds, np.argsort(-of_groups, axis=1, kind="stable"), axis=1)
     rows = []
@@ -102,11 +103,9 @@ def lacking_features(study: Study) -> pd.DataFrame | None:
     """Test accuracy when each sample lacks a random share of its features."""
     if not study.test.samples:
         return None
-    values = study.test.columns(_filtered(study)).to_numpy()
+    steps, values = _for_test(study)
     chance = np.random.default_rng(study.settings.seed).random(values.shape, dtype=np.float32)
-    accuracy = [
-        study.pipeline[1:].score(np.where(chance < share, np.nan, values), study.test.y) for share in _LACKING
-    ]
+    accuracy = [steps.score(np.where(chance < share, np.nan, values), study.test.y) for share in _LACKING]
     return pd.DataFrame({"share_lacking": _LACKING, "accuracy": accuracy})
 
 
@@ -129,6 +128,8 @@ def unseen_types(study: Study) -> pd.DataFrame | None:
     for turn in range(min(_ROUNDS, len(shared))):
         left_out = shared[turn::_ROUNDS]
         seen = ~np.isin(train.y, left_out)
+        if len(np.unique(group[seen])) < 2:
+            continue
         first_tier.fit(X[seen], group[seen])
         for name in left_out:
             sent = first_tier.predict(X[train.y == name])

@@ -1,7 +1,6 @@
 """What the methods that read one kind of expression or methylation share."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, ClassVar, Literal, cast
 
 import numpy as np
@@ -13,12 +12,12 @@ from primarysite.features.values import Profiles
 from primarysite.learning.abundance import LogPerMillion
 from primarysite.learning.columns import View
 from primarysite.measurements import Kind, Progress, Sample, Source
-from primarysite.recipes.contract import UNCERTAIN, Call
+from primarysite.recipes.contract import UNCLASSIFIABLE, Call
+from primarysite.recipes.gaps import doubted, with_gaps_noted
 from primarysite.recipes.paper import Fitted, PaperSettings, Part
 
 KINDS = (Kind.METHYLATION, Kind.MRNA, Kind.LNCRNA, Kind.MIRNA)
 
-_ENOUGH_TO_CALL, _ENOUGH_TO_TRUST = 0.3, 0.8
 _PER_KILOBASE = {"tpm", "fpkm", "fpkm_uq"}
 
 
@@ -64,27 +63,23 @@ def review(
     model: Fitted, samples: Sequence[Sample], features: Profiles, values: pd.DataFrame, calls: list[Call]
 ) -> list[Call]:
     """Refuses or doubts a sample that is not measured as the training samples were."""
-    matrix = values.to_numpy()
-    shares = np.isfinite(matrix).mean(axis=1)
+    matrix, markers = values.to_numpy(), np.arange(len(model.columns))
+    for step in model.steps:  # Expression is read whole, to scale it, but only the markers decide.
+        markers = markers[step.support_] if hasattr(step, "support_") else markers
+    lacking = np.isnan(matrix[:, markers]).mean(axis=1)
+    calls = with_gaps_noted(calls, lacking, f"the model's {len(markers):,} markers")
     is_flat = (np.fmax.reduce(matrix, axis=1) == np.fmin.reduce(matrix, axis=1)) & (matrix.shape[1] > 2)
+    kind, units = features.kind, model.notes["units"]
 
-    def reviewed(call: Call, sample: Sample, share: float, is_flat: bool) -> Call:
-        has = f"It has {round(share * matrix.shape[1]):,} of the model's {matrix.shape[1]:,} features."
-        if share < _ENOUGH_TO_CALL:
-            return Call.unclassifiable(f"{has} Train a model on its platform.")
-        if is_flat:
-            return Call.unclassifiable(f"Its {features.kind} values are all the same.")
-        doubts = [f"{has} The others were estimated."] if share < _ENOUGH_TO_TRUST else []
-        doubts += _unit_doubts(features.kind, sample.assays[features.kind].unit, model.notes["units"])
-        return replace(call, status=UNCERTAIN, warnings=[*call.warnings, *doubts]) if doubts else call
+    def reviewed(call: Call, unit: str | None, is_flat: bool) -> Call:
+        if is_flat and call.status != UNCLASSIFIABLE:
+            return Call.unclassifiable(f"Its {kind} values are all the same.")
+        # miRNAs are all of about one length.
+        if kind == Kind.MIRNA or any((unit in _PER_KILOBASE) == (own in _PER_KILOBASE) for own in units):
+            return call
+        theirs = " and ".join(units)
+        return doubted(
+            call, f"It is in {unit} and the model learnt from {theirs}. They treat gene length differently."
+        )
 
-    return list(map(reviewed, calls, samples, shares, is_flat))
-
-
-def _unit_doubts(kind: Kind, unit: str | None, trained_on: Sequence[str]) -> list[str]:
-    # miRNAs are all of about one length.
-    if kind == Kind.MIRNA or any((unit in _PER_KILOBASE) == (own in _PER_KILOBASE) for own in trained_on):
-        return []
-    return [
-        f"It is in {unit} and the model learnt from {', '.join(trained_on)}: only one allows for gene length."
-    ]
+    return list(map(reviewed, calls, (sample.assays[kind].unit for sample in samples), is_flat))
