@@ -70,4 +70,4 @@ def calls_of(job: Context, version: AnyRow, members: Sequence[Sample]) -> list[C
         )
     features, _ = features_of(job, version.recipe, members, version.parameters)
     job.progress("classifying", 0)
-    return calls_for(bundle, members, features, job.parameters["prior"])
+    return calls_for(bundle, members, features, job.parameters.get("prior"))

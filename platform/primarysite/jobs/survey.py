@@ -93,7 +93,6 @@ def _try_reading(upstream: Upstream, item: Item) -> str:
             with read_files(files, upstream.options, scratch, read=read_alone(fetched)) as intake:
                 intake.check_assays()
                 intake.require_valid()
-                upstream.service.pipelines(intake.files)
         finally:
             downloads.discard([item])
     if item.needs_assays and not intake.assays:

@@ -102,7 +102,9 @@ class Loader:
             stored = sources.files(connection, self._dataset_id, item.key)
         before = {key: FileRecord(**own) for key, own in stored.items()}
         known = upstream.known.get(item.key) if upstream.trusts_memory else None
-        reading = Rereading(fetched, before if known else {}, known.checksum if known else None)
+        reading = Rereading(
+            upstream.service, fetched, before if known else {}, known.checksum if known else None
+        )
         with read_files(
             reading.files, upstream.options, self._scratch, self._progress, panels, reading
         ) as intake:
@@ -132,7 +134,6 @@ class Loader:
                 f"Skipped {len(strangers):,} columns that name no sample, such as {strangers[0]}."
             ]
             intake.keep_only(intake.samples.keys() - strangers)
-        pipelines = service.pipelines(intake.files)
         for name, ids in self._load(intake).items():
             reading.records[name] = replace(reading.records[name], assay_ids=ids)
         self.totals["files_read"] -= len(reading.kept)
@@ -144,7 +145,7 @@ class Loader:
             raise InputError(item.key, f"holds no values that we can read{why}. Its layout may have changed.")
         if not (assay_ids or intake.samples or intake.patients):
             intake.require_valid()
-        stated = {"samples": intake.samples, "patients": intake.patients, "pipelines": pipelines}
+        stated = {"samples": intake.samples, "patients": intake.patients, "pipelines": reading.pipelines}
         return self._row(item, reading.checksum, assay_ids) | stated
 
     def _load(self, intake: Intake) -> dict[str, list[int]]:

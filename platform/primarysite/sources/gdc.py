@@ -135,6 +135,8 @@ class Gdc(Service):
         from primarysite.formats.platforms import platform_in
 
         platform = platform_in(hit.platform or "") if kind == "methylation" else None
+        if hit.project not in self.settings.project:
+            return None
         if platform and self.settings.platform and platform.upper() not in self.settings.platform:
             return None
         owner = hit.aliquot or hit.sample.submitter_id

@@ -132,7 +132,7 @@ class Geo(Service):
 
     def _updated(self, series: str) -> str | None:
         query = {"acc": series, "targ": "self", "form": "text", "view": "brief"}
-        record = self.http.text(f"{self._root('www')}/geo/query/acc.cgi", {404}, params=query)
+        record = self.http.text(f"{self._root('www')}/geo/query/acc.cgi", {400, 404}, params=query)
         updated = re.search(r"!Series_last_update_date\W+(.+)", record or "")
         return updated[1].strip() if updated else None
 

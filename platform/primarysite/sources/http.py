@@ -12,7 +12,7 @@ from importlib.metadata import version
 from typing import IO, Any, Protocol, TypeVar
 
 import httpx
-from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential_jitter
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential, wait_random
 
 from primarysite.sources.contract import Remote, SourceError
 from primarysite.wording import quoted
@@ -89,7 +89,7 @@ class Http:
             state.attempt_number = max(failures, 1)
             return failures >= ATTEMPTS
 
-        wait = wait_exponential_jitter(first, 30, jitter=first / 2)
+        wait = wait_exponential(first) + wait_random(0, first / 2)
         retry = retry_if_exception_type(PassingError)
         try:
             return Retrying(self.sleep, is_spent, wait, retry, reraise=True)(attempt)

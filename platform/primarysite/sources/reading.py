@@ -11,7 +11,7 @@ from primarysite.formats.contents import Contents, Hint
 from primarysite.formats.files import InputFile
 from primarysite.formats.identity import assays_in
 from primarysite.measurements import Progress
-from primarysite.sources.contract import Fetched, PostponedError, Remote, digest
+from primarysite.sources.contract import Fetched, PostponedError, Remote, Service, digest
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,11 @@ class Rereading:
     shares a sample and kind with has changed.
     """
 
-    def __init__(self, fetched: Fetched, known: Mapping[str, FileRecord], known_checksum: str | None) -> None:
+    def __init__(
+        self, service: Service, fetched: Fetched, known: Mapping[str, FileRecord], known_checksum: str | None
+    ) -> None:
+        self._service = service
+        self.pipelines: dict[str, str] = {}
         self._known, self._known_checksum = known, known_checksum
         self._remotes = {file.name: remote for remote, file in fetched.files.items()}
         self.files = [file for remote, file in fetched.files.items() if self._is_ready(remote)]
@@ -104,6 +108,8 @@ class Rereading:
             self.kept.difference_update(sharing)
             fresh = [same[name] for name in sharing]
             pending = self._recognised(fresh)
+        if contents and not any(one.problems for one in contents):
+            self.pipelines = self._service.pipelines(contents)
         return self._keep(self.kept)
 
     def _keep(self, names: Iterable[str]) -> None:

@@ -87,7 +87,7 @@ def traces(connection: Connection, facts: Sequence[Mapping[Any, Any]]) -> None:
     if facts:
         _scrub_jobs(connection, facts)
     for own in facts:
-        sources.forget(connection, own["dataset_id"], [own["sample_id"], own["patient_id"]])
+        sources.forget(connection, own["dataset_id"], [own["sample_id"]], [own["patient_id"]])
     # The planner's statistics keep sample values.
     named = [
         str(table)

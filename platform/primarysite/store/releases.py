@@ -63,7 +63,7 @@ def publish(connection: Connection, dataset: str, delivery: Delivery, job_id: in
 def keep_out_erased(connection: Connection, dataset_id: int, facts: Rows[str]) -> set[str]:
     """The samples of erased patients. Nothing of them is left stored, nor remembered by a sync."""
     if gone := erasure.keep_out(connection, dataset_id, facts):
-        sources.forget(connection, dataset_id, [*gone, *(facts[name]["patient_id"] for name in gone)])
+        sources.forget(connection, dataset_id, gone, [facts[name]["patient_id"] for name in gone])
     return gone
 
 

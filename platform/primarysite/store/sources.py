@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Text, any_, delete, func, literal, select, text, update
+from sqlalchemy import Connection, Text, any_, delete, func, literal, select, update
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 
 from primarysite.errors import NotFoundError
@@ -105,12 +105,14 @@ def drop_items(connection: Connection, dataset_id: int, keys: Collection[str]) -
     )
 
 
-def forget(connection: Connection, dataset_id: int, ids: Collection[str]) -> None:
-    """Remove what syncs remember of these samples and patients. Their files are not fetched again for it."""
-    statement = text(
-        """
-        UPDATE store.source_item SET samples = samples - :ids, patients = patients - :ids
-        WHERE dataset_id = :dataset_id AND (samples ?| :ids OR patients ?| :ids)
-    """.replace(":ids", "CAST(:ids AS text[])")
+def forget(
+    connection: Connection, dataset_id: int, samples: Collection[str], patients: Collection[str]
+) -> None:
+    """Remove what syncs remember of them. Their files are not fetched again for it."""
+    own, theirs = _texts(samples), _texts(patients)
+    connection.execute(
+        update(SourceItem)
+        .filter_by(dataset_id=dataset_id)
+        .where(SourceItem.samples.has_any(own) | SourceItem.patients.has_any(theirs))
+        .values(samples=SourceItem.samples.op("-")(own), patients=SourceItem.patients.op("-")(theirs))
     )
-    connection.execute(statement, {"dataset_id": dataset_id, "ids": list(ids)})
