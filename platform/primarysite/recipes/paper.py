@@ -121,9 +121,6 @@ class Method:
     """Amends the calls, given the model, the samples, their features and their frame."""
     per_sample: Mapping[str, Callable[[Sample], Any]] = field(default_factory=dict)
     """More facts for the steps whose `fit` takes them by these names."""
-    held_out: Callable[[Pipeline, Part], NDArray[np.float64] | None] | None = None
-    """The training samples' probabilities from parts of the fitted pipeline that did not see them, NaN where
-    there are none. Calibration then needs no fit of its own."""
     stored_types: Collection[type] = ()
     """Classes that a bundle may hold besides those of `learning.storage`."""
 
@@ -132,7 +129,7 @@ class Method:
     ) -> "Fitted":
         train = Part(samples, features, self.frame)
         whole = self.fit_pipeline(train, settings, partial(progress, "fitting"))
-        calibration = self._calibration(whole, train, settings, partial(progress, "calibrating"))
+        calibration = self._calibration(train, settings, partial(progress, "calibrating"))
         kinds = [Kind(settings.kind)] if hasattr(settings, "kind") else list(self.kinds)
         return Fitted(self, *_for_new_samples(whole), calibration, kinds, self.remember(train), whole)
 
@@ -168,16 +165,8 @@ class Method:
                 cause = str(error).partition("\n")[0]
                 raise PrimarysiteError(f"The recipe cannot learn from these samples: {cause}") from error
 
-    def _calibration(
-        self, whole: Pipeline, train: Part, settings: Any, on_round: Callable[[float], None]
-    ) -> Calibration:
-        if not settings.calibration_fraction:
-            return Calibration()
-        if self.held_out and (own := self.held_out(whole, train)) is not None:
-            has = ~np.isnan(own).any(axis=1)
-            truth = np.searchsorted(whole.classes_, train.y[has])
-            return Calibration.fit(_floored(own[has]), truth, log_temperatures=_LOG_TEMPERATURES)
-        # Every step is fitted again, since a selection that saw these patients would flatter it.
+    def _calibration(self, train: Part, settings: Any, on_round: Callable[[float], None]) -> Calibration:
+        """Every step is fitted again, since a selection that saw these patients would flatter it."""
         aside = held_out(train.y, train.groups, settings.calibration_fraction, settings.seed)
         if aside.sum() < FEWEST_SAMPLES:
             return Calibration()
@@ -273,9 +262,6 @@ def _probabilities(steps: Sequence[BaseEstimator], frame: pd.DataFrame) -> NDArr
     for step in transformers:
         values = step.transform(values)
     probabilities = probabilities_of(classifier, values)
-    return _floored(probabilities) if hasattr(classifier, "predict_proba") else probabilities
-
-
-def _floored(probabilities: NDArray[np.floating]) -> NDArray[np.float64]:
-    weights = np.nan_to_num(probabilities).astype(np.float64) + _LEAST_PROBABILITY
-    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+    if hasattr(classifier, "predict_proba"):
+        probabilities = np.nan_to_num(probabilities) + _LEAST_PROBABILITY
+    return np.asarray(probabilities / probabilities.sum(axis=1, keepdims=True))
