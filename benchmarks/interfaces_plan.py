@@ -121,6 +121,7 @@ PAGES = _lines("""
     POST /classify?panel=IMPACT341
     GET /predictions
     GET /predictions?q={sample}
+    GET /predictions?q=TCGA-03
     GET /predictions?model=model1@1&table=predictions&sort=probability
     GET /predictions?model=model1@1&dataset=study&csv=predictions
     GET /disagreements

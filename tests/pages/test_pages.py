@@ -74,6 +74,24 @@ def test_disagreements_search_sorting_and_paging(visitor, paths):
     ]
 
 
+@pytest.mark.parametrize(
+    ("path", "query"),
+    [
+        ("/predictions", {}),
+        ("/predictions", {"page": 3, "sort": "-probability", "q": "sim-0"}),
+        ("/predictions", {"sort": "recorded_type", "dataset": "sim", "status": "confident"}),
+        ("/predictions", {"sort": "model", "cancer_type": "SIM-SKIN"}),
+        ("/disagreements", {"model": "sim@1"}),
+    ],
+)
+def test_a_page_of_predictions_is_that_part_of_the_download(visitor, paths, path, query):
+    query = query | {"table": "predictions"}
+    shown = re.findall(r'href="/predictions/(\d+)"', visitor.get(path, params=query).text)
+    every = [row["id"] for row in downloaded(visitor, path, **query, csv="predictions")]
+    assert shown
+    assert shown == every[50 * (query.get("page", 1) - 1) :][:50]
+
+
 def test_a_cohorts_filters_agree_with_sql(visitor):
     ((women,),) = sql(
         "SELECT count(*) FROM cohort_member WHERE cohort = 'sim' AND is_latest AND sex = 'female' AND cancer_type = 'SIM-SKIN'"
@@ -102,7 +120,7 @@ def test_no_cell_starts_a_formula_whatever_the_separator(text, separator):
     assert safe_cell(text).replace("'", "") == text
 
 
-def test_a_restricted_dataset_is_on_no_page_until_it_is_granted(visitor, ingest, simulated, name):
+def test_a_restricted_dataset_is_on_no_page_until_it_is_granted(visitor, paths, ingest, simulated, name):
     dataset = f"hidden-{name}"
     ingest(
         {path.name: path.read_text().replace("SIM-0", "SECRET-0") for path in simulated.iterdir()},
@@ -118,7 +136,20 @@ def test_a_restricted_dataset_is_on_no_page_until_it_is_granted(visitor, ingest,
         f"/predictions/{prediction}",
     ]
     own.append(f"/sample?dataset={dataset}&id=SECRET-0001")
+    run("train", "arm-counts", "--cohort", dataset, "--name", name, "--set", "rounds=3")
+    run("predict", name, "--dataset", "shown")
+    ((open_call,),) = sql(f"SELECT id FROM prediction WHERE model = '{name}' AND sample_id = 'SWAPPED'")
+
+    def shows_scores():
+        example = [("files", (path.name, path.read_bytes())) for path in (ROOT / "examples").iterdir()]
+        (fresh,) = visitor.post("/classify", params={"model": name}, files=example).json()["reports"]
+        stored = visitor.get(f"/predictions/{open_call}").raise_for_status().text
+        return {
+            words in page for page in (fresh["html"], stored) for words in ("that it found", "Trained on")
+        }
+
     run("dataset", "restrict", dataset)
+    assert shows_scores() == {False}
     assert {visitor.get(path).status_code for path in own} == {404}
     for path in (
         "/predictions",
@@ -130,6 +161,7 @@ def test_a_restricted_dataset_is_on_no_page_until_it_is_granted(visitor, ingest,
         assert not re.search(f"SECRET|{dataset}", visitor.get(path).raise_for_status().text)
     run("dataset", "grant", dataset, "console")
     assert {visitor.get(path).status_code for path in own} == {200}
+    assert shows_scores() == {True}
 
 
 @pytest.mark.parametrize(

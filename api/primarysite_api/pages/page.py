@@ -26,7 +26,7 @@ class _Asked:
     q: Text = ""
     table: Text = ""
     sort: Text = ""
-    page: Annotated[int, Query(ge=1, le=10**7)] = 1
+    page: Annotated[int, Query(ge=1, le=10_000)] = 1
     csv: Text = ""
 
     @contextmanager
@@ -61,7 +61,7 @@ class Page:
         return row._asdict()
 
     def counts(self, source: browse.Rows, *names: str, **filters: Any) -> list[tuple[Any, ...]]:
-        return browse.counts(self.connection, source, browse.Choice(filters, self.asked.q), *names)
+        return browse.counts(self.connection, source, browse.Choice(filters), *names)
 
     def show(self, template: str, **context: Any) -> Response:
         tables = {name: own for name, own in context.items() if isinstance(own, Table)}
@@ -75,7 +75,7 @@ class Page:
     def _choice(self, name: str, table: Table) -> browse.Choice:
         sort = self.asked.sort if self.asked.table == name else ""
         is_known = sort.removeprefix("-") in [column.key for column in table.columns]
-        return browse.Choice(table.filters, self.asked.q, sort if is_known else None)
+        return browse.Choice(table.filters, self.asked.q.strip(), sort if is_known else None)
 
     def _shown(self, name: str, table: Table) -> Shown:
         if not isinstance(table.source, browse.Rows):

@@ -1,6 +1,6 @@
 """The analysts' views as people browse them: filtered, searched and sorted."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,6 +17,7 @@ from sqlalchemy import (
     text,
 )
 
+from primarysite.store import prediction_search
 from primarysite.store.names import split_number
 
 
@@ -26,14 +27,22 @@ class Rows:
     order: Sequence[str]
     """Columns that are unique together. A leading minus reverses one."""
     searched: Sequence[str] = ()
+    first_ids: Callable[[Connection, Mapping[str, Any], str, str | None, int], list[int]] | None = None
+    """A faster way to the first rows that fit the filters, the search and the sort."""
 
 
 @dataclass(frozen=True)
 class Choice:
     filters: Mapping[str, Any] = field(default_factory=dict)
-    """None matches all. A `model` may be `NAME@3`."""
     search: str = ""
     sort: str | None = None
+
+    @property
+    def equal(self) -> dict[str, Any]:
+        """A filter of None matches all, and a `model` may be `NAME@3`."""
+        given = {name: value for name, value in self.filters.items() if value is not None}
+        model, version = split_number(given.get("model", ""))
+        return given if version is None else given | {"model": model, "version": version}
 
 
 def view(name: str, *order: str) -> Rows:
@@ -68,7 +77,8 @@ PREDICTIONS = Rows(
        FROM analytics.prediction p JOIN analytics.sample s USING (dataset, sample_id)
        JOIN analytics.model_version v USING (model, version)""",
     ("-id",),
-    ("sample_id", "cancer_type"),
+    ("sample_id",),
+    prediction_search.first_ids,
 )
 DATASETS = Rows(
     """SELECT dataset, release, created_at, coalesce(samples, 0) AS samples, types, kinds
@@ -111,6 +121,9 @@ COMPARISON_TESTS = view("comparison_test", "metric", "first", "second")
 def rows(
     connection: Connection, source: Rows, choice: Choice, limit: int | None = None, offset: int = 0
 ) -> CursorResult[Any]:
+    if limit and source.first_ids:
+        ids = source.first_ids(connection, choice.equal, choice.search, choice.sort, offset + limit)[offset:]
+        return connection.execute(_ordered(source, Choice(sort=choice.sort)).where(column("id").in_(ids)))
     return connection.execute(_ordered(source, choice).limit(limit).offset(offset))
 
 
@@ -140,13 +153,12 @@ def _ordered(source: Rows, choice: Choice) -> Select[*tuple[Any, ...]]:
 
 
 def _chosen(source: Rows, choice: Choice, *columns: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
-    filters = {name: value for name, value in choice.filters.items() if value is not None}
-    model, version = split_number(filters.get("model", ""))
-    filters |= {} if version is None else {"model": model, "version": version}
     query = select(*columns).select_from(text(source.query).columns().subquery("chosen"))
-    query = query.where(*(column(name) == value for name, value in filters.items()))
-    for word in choice.search.split() if source.searched else []:
-        query = query.where(or_(*(column(name).icontains(word, autoescape=True) for name in source.searched)))
+    query = query.where(*(column(name) == value for name, value in choice.equal.items()))
+    if choice.search and source.searched:
+        query = query.where(
+            or_(*(column(name).icontains(choice.search, autoescape=True) for name in source.searched))
+        )
     return query
 
 
