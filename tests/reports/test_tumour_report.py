@@ -102,6 +102,11 @@ def test_an_uncertain_call_says_why():
     )
 
 
+def test_a_call_that_is_likelier_wrong_than_right_is_no_headline():
+    text = of_call(status="uncertain", probabilities={"LGG": 0.4, "GBM": 0.3, "OV": 0.3})
+    assert "Uncertain No clear type The likeliest is Lower-grade glioma, at only 40%." in text
+
+
 def test_a_sample_without_a_call_gets_a_report_with_the_reason(tmp_path, folder_of):
     (page,) = reported(tmp_path, folder_of({"b.tsv": tsv("id A", "cg01 0.5")})).values()
     assert "No call It has nothing that the model can read" in words(page)
