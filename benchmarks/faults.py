@@ -1,6 +1,6 @@
 """Strike each kind of job with each fault, at a random moment, in an installation of the harness's own.
 
-python benchmarks/faults.py [--faults 220] [--seed 0] [--lease 20] [--only WORD]
+python benchmarks/faults.py [--faults 220] [--skip 0] [--seed 0] [--lease 20] [--only WORD]
 
 Filling the disk needs root, to mount a small one. Exits non-zero if a promise is broken.
 """
@@ -148,7 +148,7 @@ class Harness:
         return time.monotonic() - began
 
 
-def strike_all(harness: Harness, count: int, only: str) -> None:
+def strike_all(harness: Harness, turns: range, only: str) -> None:
     """Every fault comes up before any comes twice, and in the end every pair of fault and kind."""
     kinds, faults = list(harness.work.kinds()), [*harness.faults.by_name(), TWO_INGESTS]
     for own in (kinds, faults):
@@ -158,7 +158,9 @@ def strike_all(harness: Harness, count: int, only: str) -> None:
         for turn in range(len(kinds))
         for at, fault in enumerate(faults)
     ]
-    for kind, fault in itertools.islice(itertools.cycle(p for p in pairs if only in ", ".join(p)), count):
+    for kind, fault in itertools.islice(
+        itertools.cycle(p for p in pairs if only in ", ".join(p)), turns.start, turns.stop
+    ):
         if kind not in harness.lasts:
             harness.rehearse(kind)
         while not harness.strike(kind, fault):
@@ -180,6 +182,7 @@ def print_report(harness: Harness, reader: Reader) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--faults", type=int, default=220)
+    parser.add_argument("--skip", type=int, default=0, help="so that several runs can share one seed's turns")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--lease", type=float, default=20, help="PRIMARYSITE_LEASE_SECONDS")
     parser.add_argument("--only", default="", help="the pairs of kind and fault that have these words")
@@ -195,7 +198,7 @@ def main() -> None:
         until(lambda: work.value(_IDLE), 600)
         harness, reader = Harness(work, Faults(settings), random.Random(arguments.seed)), Reader(work)
         reader.start()
-        strike_all(harness, arguments.faults, arguments.only)
+        strike_all(harness, range(arguments.skip, arguments.skip + arguments.faults), arguments.only)
         reader.done.set()
         reader.join()
         harness.broken += [f"a reader saw half a release: {seen}" for seen in reader.half_releases()]

@@ -26,6 +26,8 @@ def test_no_request_gets_a_server_error(other_home, simulated, tmp_path, monkeyp
         checks,
         "--max-examples",
         "100",
+        "--request-timeout",
+        "120",
         "--seed",
         "0",
         "--header",

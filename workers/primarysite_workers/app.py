@@ -9,6 +9,7 @@ from celery.exceptions import WorkerLostError
 from kombu import Exchange, Queue
 
 from primarysite.jobs import presence, queue, runner, scratch
+from primarysite.jobs.heartbeat import OUT_OF_MEMORY
 from primarysite.logs import log_as_json
 from primarysite.settings import load_settings
 from primarysite.store.database import engine_for
@@ -71,6 +72,6 @@ def report_lost_process(task_id: str, exception: BaseException, **_: Any) -> Non
 def run(task: Any, job_id: int) -> None:
     try:
         # Only ending the process stops a fit in native code. The pool starts another.
-        runner.run_job(settings, job_id, task.request.id, abort=lambda: os._exit(1))
+        runner.run_job(settings, job_id, task.request.id, abort=os._exit)
     except MemoryError:
-        os._exit(runner.OUT_OF_MEMORY)  # Celery would shut the whole worker down.
+        os._exit(OUT_OF_MEMORY)  # Celery would shut the whole worker down.

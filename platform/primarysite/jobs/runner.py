@@ -1,11 +1,9 @@
 """Running one job in a worker: claim it, keep its lease, publish it or record why not."""
 
 import errno
-import faulthandler
 import logging
 import re
 import socket
-import threading
 import time
 import traceback
 from collections.abc import Callable
@@ -18,16 +16,13 @@ from sqlalchemy import Engine
 from primarysite.errors import PrimarysiteError
 from primarysite.jobs import queue
 from primarysite.jobs.context import Context, Publish
+from primarysite.jobs.heartbeat import OUT_OF_MEMORY, Heartbeat
 from primarysite.settings import Settings
 from primarysite.store import jobs
 from primarysite.store.actor import acting_as
 from primarysite.store.database import UnreachableError, engine_for, transaction
 from primarysite.store.tables.jobs import LOADING_KINDS
 
-_BEAT_SECONDS = 0.5
-_STUCK_SECONDS = 15
-OUT_OF_MEMORY = errno.ENOMEM
-"""The exit code of a process that could not allocate."""
 _DEATHS = {
     "signal 9 (SIGKILL)": "was killed (signal 9), perhaps for running out of memory",
     f"exitcode {OUT_OF_MEMORY}": "ran out of memory",
@@ -38,60 +33,13 @@ _FULL = (errno.ENOSPC, errno.EDQUOT)
 log = logging.getLogger(__name__)
 
 
-class Heartbeat:
-    """Renews the lease and reports progress from a thread, since a fit may not return for minutes."""
-
-    def __init__(
-        self, engine: Engine, attempt: jobs.Attempt, lease: timedelta, abort: Callable[[], None]
-    ) -> None:
-        self._engine, self._attempt, self._lease, self._abort = engine, attempt, lease, abort
-        self._progress: tuple[str | None, float] = (None, 0)
-        self._stopped = threading.Event()
-        self._thread = threading.Thread(target=self._beat, daemon=True)
-
-    def __enter__(self) -> "Heartbeat":
-        self._arm_watchdog(0)  # Starved of memory, even starting a thread can hang.
-        self._thread.start()
-        self._arm_watchdog(self._lease.total_seconds())
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self._stopped.set()
-        self._thread.join()
-        faulthandler.cancel_dump_traceback_later()
-
-    def report(self, stage: str, fraction: float) -> None:
-        self._progress = (stage, fraction)
-
-    def _arm_watchdog(self, seconds: float) -> None:
-        """Code that keeps the interpreter's lock, such as a runaway regular expression, stops the beat too.
-
-        By the time this ends the process, from outside Python, the job is long since another's.
-        """
-        faulthandler.dump_traceback_later(seconds + _STUCK_SECONDS, exit=True, file=2)
-
-    def _beat(self) -> None:
-        while not self._stopped.wait(_BEAT_SECONDS):
-            try:
-                self._arm_watchdog(self._lease.total_seconds())
-                with transaction(self._engine) as connection:
-                    is_ours = jobs.renew(connection, self._attempt, self._lease, *self._progress)
-            except Exception:
-                log.warning("Job %s could not renew its lease.", self._attempt.job_id)
-                continue
-            if not is_ours:
-                log.warning("Job %s was cancelled or given to another worker.", self._attempt.job_id)
-                self._abort()
-                return
-
-
 def work_of(kind: str) -> Callable[[Context], Publish]:
     run: Callable[[Context], Publish] = import_module(f"primarysite.jobs.{kind}").run
     return run
 
 
-def run_job(settings: Settings, job_id: int, message_id: str, abort: Callable[[], None]) -> None:
-    """`abort` ends the process. It is called from another thread when the job is no longer ours."""
+def run_job(settings: Settings, job_id: int, message_id: str, abort: Callable[[int], object]) -> None:
+    """`abort` ends the process with a code. Another thread calls it when the job cannot go on here."""
     engine = engine_for(settings.database())
     lease = timedelta(seconds=settings.lease_seconds)
     try:
