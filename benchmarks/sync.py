@@ -59,7 +59,14 @@ def measured(settings: Settings, name: str) -> dict[str, Any]:
     before, began = stored_bytes(settings), time.perf_counter()
     result = command("source", "sync", name)
     result |= {"seconds": time.perf_counter() - began, "storage": stored_bytes(settings) - before}
-    return result | {"all_bytes": result["bytes_downloaded"] + result["bytes_of_listings"]}
+    job = command(
+        "sql",
+        f"SELECT extract(epoch FROM finished_at - started_at) AS s FROM job WHERE id = {result['job_id']}",
+    )
+    return result | {
+        "job_seconds": job[0]["s"],
+        "all_bytes": result["bytes_downloaded"] + result["bytes_of_listings"],
+    }
 
 
 def compare(settings: Settings, name: str, files: int, put: Callable[[int, bool], None]) -> None:
@@ -70,7 +77,8 @@ def compare(settings: Settings, name: str, files: int, put: Callable[[int, bool]
     second, third = measured(settings, name), measured(settings, name)
     assert (second["difference"].keys(), third["outcome"]) == ({"remeasured"}, "unchanged")
     for title, key, scale in (
-        ("seconds", "seconds", 1),
+        ("seconds of the job", "job_seconds", 1),
+        ("seconds of the command", "seconds", 1),
         ("files read", "files_read", 1),
         ("MB of data downloaded", "bytes_downloaded", 1e6),
         ("MB downloaded, with listings", "all_bytes", 1e6),

@@ -329,7 +329,11 @@ class Handler(BaseHTTPRequestHandler):
 
     def gdc_page(self, query):
         assert query["sort"] == "file_id:asc"
-        hits = [hit for _, hit in sorted(self.server.hits.items()) if _passes(hit, query["filters"])]
+        if not query["from"]:
+            self.server.matches = [
+                hit for _, hit in sorted(self.server.hits.items()) if _passes(hit, query["filters"])
+            ]
+        hits = self.server.matches
         page = hits[query["from"] :][: min(query["size"], self.server.largest_page)]
         tree = {}
         for name in query["fields"].split(","):

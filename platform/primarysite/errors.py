@@ -21,6 +21,10 @@ class InputError(PrimarysiteError):
         self.line = line
 
 
+class DamagedError(InputError):
+    """The file did not arrive whole, so another copy may be sound."""
+
+
 class InvalidInputError(PrimarysiteError):
     """Every fault found in a set of files."""
 

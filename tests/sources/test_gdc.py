@@ -212,7 +212,7 @@ def test_real_files_of_every_kind_and_the_check(server, source, name):
         ("segments", 1, True, None),
     ]
     hit = Hit.model_validate_json((recorded / "gdc_hit_paired_maf.json").read_text())
-    assert hit.facts() == (
+    assert (hit.sample_id, hit.facts()) == (
         "TCGA-50-5072-01",
         {"project": "TCGA-LUAD", "study": "LUAD", "cancer_type": "LUAD"},
     )

@@ -134,6 +134,8 @@ def test_a_standing_search_pages_and_passes_over_what_cannot_be_read(server, sou
     server.downloads()
     server.found = ["GSE3"]  # The index has lost some for a day.
     assert (sync()["outcome"], server.downloads()) == ("unchanged", [])
+    run("source", "set", name, "--skip", "GSE3")
+    assert sync()["difference"] == {"updated": 1, "withdrawn": 1}
     server.found = []
     assert "empty listing" in refusal("source", "sync", name)
 

@@ -29,8 +29,7 @@ CREATE FUNCTION store.report_failure() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO store.event (kind, subject, message, dataset_ids, job_id)
     VALUES (NEW.kind || '_failed',
-            CASE WHEN NEW.kind = 'backup' THEN 'backup'
-                 ELSE coalesce(NEW.parameters ->> 'model', NEW.parameters ->> 'dataset') END,
+            coalesce(NEW.parameters ->> 'model', NEW.parameters ->> 'dataset', NEW.kind),
             NEW.error, NEW.dataset_ids, NEW.id);
     RETURN NULL;
 END $$;

@@ -1,5 +1,6 @@
 """Sources, from which a dataset's releases arrive by themselves."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -46,6 +47,8 @@ def add(
     with common.database() as connection:
         manage_sources.add(connection, name, type_name, preset, given(settings), restricted, take_over)
         manage_sources.schedule(connection, name, schedule, timezone)
+    if (path := settings["path"]) and not Path(path).expanduser().is_dir():
+        output.note(f"Warning: {path} is no folder on this machine. The workers must see it.")
     show(name, as_json)
 
 

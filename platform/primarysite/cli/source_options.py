@@ -8,7 +8,7 @@ import typer
 
 from primarysite.wording import listed
 
-_LISTS = ("project", "kind", "platform", "study", "series", "dataset")
+_LISTS = ("project", "kind", "platform", "study", "series", "skip", "dataset")
 _OPTIONS = {
     "project": ("ID,...", "gdc: projects, such as TCGA-LUAD."),
     "kind": ("KIND,...", "gdc: only these kinds. folder: the kind, where a file does not say."),
@@ -17,6 +17,7 @@ _OPTIONS = {
     "study": ("ID,...", "cbioportal: studies."),
     "series": ("GSE,...", "geo: series."),
     "search": ("TERMS", "geo: a standing search, in Entrez's syntax."),
+    "skip": ("GSE,...", "geo: series that the search must leave out."),
     "since": ("YYYY-MM-DD", "geo: the search finds what was published from then on; by default today."),
     "supplementary": ("GLOB", "geo: which supplementary tables to read, where a matrix has no values."),
     "hub": ("NAME", "xena: the hub, such as pancanatlas."),

@@ -43,6 +43,9 @@ class Unpacker:
     def unpacked(self, files: Sequence[InputFile]) -> list[InputFile]:
         found = []
         for file in files:
+            if not file.may_be_archive:
+                found.append(file)
+                continue
             # Members that are themselves compressed expand further, so an archive gets less room.
             self._allowance = max(FREE_EXPANSION, MOST_EXPANSION // 5 * file.path.stat().st_size)
             try:

@@ -4,6 +4,7 @@ import bz2
 import hashlib
 import io
 import lzma
+import posixpath
 import re
 import zlib
 from collections.abc import Callable, Iterator
@@ -15,7 +16,7 @@ from typing import IO, Any, cast
 
 from isal import igzip, isal_zlib
 
-from primarysite.errors import InputError
+from primarysite.errors import DamagedError, InputError
 
 LONGEST_LINE = 64 * 2**20
 # Tables shrink at most some 200-fold, GISTIC calls included.
@@ -52,18 +53,20 @@ class InputFile:
     """As the user knows it; `path` may be a temporary copy."""
     is_named: bool = True
     """Given by name, not found in a folder or an archive: then it must be readable."""
+    may_be_archive: bool = True
+    """False where it is known not to be, so that it need not be opened."""
 
-    @property
+    @cached_property
     def folder(self) -> str:
         return str(PurePosixPath(self.name).parent)
 
-    @property
+    @cached_property
     def plain_name(self) -> str:
         return plain_name(self.name)
 
     @property
     def suffix(self) -> str:
-        return PurePosixPath(self.plain_name).suffix.lower()
+        return posixpath.splitext(self.plain_name)[1].lower()
 
     @property
     def stem(self) -> str:
@@ -137,7 +140,7 @@ class InputFile:
 
     def damaged(self, error: Exception, line: int | None = None) -> InputError:
         fault = "is truncated" if isinstance(error, EOFError) else f"is damaged ({error})"
-        return self.error(f"the file {fault}. Copy or download it again.", line)
+        return DamagedError(self.name, f"the file {fault}. Copy or download it again.", line)
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Numbered lines, for files that are small or whose start is all that is needed."""
@@ -181,7 +184,7 @@ class InputFile:
 
 def plain_name(name: str) -> str:
     """Without folders or a compression suffix."""
-    return _COMPRESSION_SUFFIX.sub("", PurePosixPath(name.replace("\\", "/")).name)
+    return _COMPRESSION_SUFFIX.sub("", name.replace("\\", "/").rstrip("/").rpartition("/")[2])
 
 
 def _count_lines(block: bytes) -> int:

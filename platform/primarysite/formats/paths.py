@@ -1,6 +1,7 @@
 """From the paths that a user gives to the files beneath them."""
 
 import os
+import stat
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -54,7 +55,14 @@ def _files_in(given: Path) -> Iterator[InputFile]:
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if not is_hidden(name))
-        yield from (_file(Path(folder, name), is_named=False) for name in names if not is_hidden(name))
+        shown = os.fsencode(Path(folder, "_").as_posix()).decode(errors="replace")[:-1]
+        for name in (name for name in names if not is_hidden(name)):
+            path = real / name
+            # Resolving a path costs many times this one call, and only a link needs it.
+            if stat.S_ISREG(path.lstat().st_mode):
+                yield InputFile(path, shown + os.fsencode(name).decode(errors="replace"), is_named=False)
+            else:
+                yield _file(Path(folder, name), is_named=False)
 
 
 def _file(path: Path, is_named: bool) -> InputFile:

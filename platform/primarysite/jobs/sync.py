@@ -14,7 +14,7 @@ from primarysite.jobs.sync_load import Loader
 from primarysite.jobs.upstream import Upstream, upstream_of
 from primarysite.sources.contract import PostponedError, digest
 from primarysite.store import events, releases, sources
-from primarysite.store.database import transaction
+from primarysite.store.database import AnyRow, transaction
 from primarysite.store.tables.base import Json
 from primarysite.wording import count
 
@@ -75,7 +75,7 @@ def _conclude(connection: Connection, upstream: Upstream) -> Json:
     if (state == source.published and upstream.trusts_memory) or not (contents or source.published):
         sources.mark_good(connection, source.dataset_id, source.published)
         return {"outcome": "unchanged", "warnings": warnings}
-    draft = releases.Draft(connection, source.name, _delivery(connection, upstream))
+    draft = releases.Draft(connection, source.name, _delivery(connection, upstream, listed.values()))
     if (losses := _large(draft.losses(), settings.max_removal)) and job.parameters.get("approved") != state:
         return _hold(connection, upstream, {"state": state, "losses": losses})
     result = publish_draft(connection, source.name, draft, job.job_id)
@@ -93,11 +93,11 @@ def _conclude(connection: Connection, upstream: Upstream) -> Json:
     }
 
 
-def _delivery(connection: Connection, upstream: Upstream) -> releases.Delivery:
+def _delivery(connection: Connection, upstream: Upstream, listed: Iterable[AnyRow]) -> releases.Delivery:
     listing, settings = upstream.listing, upstream.settings
-    remembered = sources.items(connection, upstream.source.dataset_id)
-    read = [(item, remembered[item.key]) for item in listing.items]
-    assays = releases.assays_with_ids(connection, {own for _, row in read for own in row.assay_ids})
+    remembered = sources.statements(connection, upstream.source.dataset_id)
+    read = [(item, remembered[item.key]) for item in listing.items if item.key in remembered]
+    assays = releases.assays_with_ids(connection, {own for row in listed for own in row.assay_ids})
     statements = [(name, item.facts | cells) for item, row in read for name, cells in row.samples.items()]
     samples = {assay.sample_id: Stated() for assay in assays} | _merged(
         [*statements, *listing.samples.items()]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from primarysite.errors import InputError, InvalidInputError
+from primarysite.errors import DamagedError, InputError, InvalidInputError
 from primarysite.formats.intake import Intake, read_files
 from primarysite.genome.facts import facts_of
 from primarysite.jobs.load import load
@@ -62,8 +62,8 @@ class Loader:
         """One series that no one can read must not stop a search for good. A broken file may mend."""
         self._downloads.discard(batch)
         item, known = batch[0], self._upstream.known.get(batch[0].key)
-        is_broken = any(word in str(error) for word in ("is truncated", "is damaged", "Git LFS"))
-        if not item.is_optional or is_broken or (known and known.had_assays):
+        is_broken = any(isinstance(own, DamagedError) for own in getattr(error, "problems", [error]))
+        if not item.is_optional or is_broken or (known and known.assay_ids):
             raise error
         with transaction(self._job.engine) as connection:
             sources.drop_items(connection, self._dataset_id, [item.key])
@@ -138,7 +138,7 @@ class Loader:
             reading.records[name] = replace(reading.records[name], assay_ids=ids)
         self.totals["files_read"] -= len(reading.kept)
         assay_ids = sorted({own for record in reading.records.values() for own in record.assay_ids})
-        had_assays = known and known.had_assays and self._upstream.trusts_memory
+        had_assays = known and known.assay_ids and self._upstream.trusts_memory
         if not assay_ids and (item.needs_assays or had_assays):
             reasons = [*intake.not_read.values(), *(note for one in intake.files for note in one.notes)]
             why = f" ({reasons[0].removesuffix('.')})" if reasons else ""

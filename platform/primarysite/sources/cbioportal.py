@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from primarysite.sources.contract import Item, Listing, Service, SourceError, digest
+from primarysite.errors import InputError
+from primarysite.sources.contract import Item, Listing, Service, digest
 from primarysite.sources.settings import RemoteSettings, like
 
 if TYPE_CHECKING:
@@ -38,8 +39,8 @@ class CBioPortal(Service):
 
         metadata = [fields_of(one.file.lines()) for one in files if one.format == "cBioPortal metadata"]
         if not metadata:
-            raise SourceError(
-                f"{files[0].file.name.partition('/')[0]} has no meta files: its layout has changed."
+            raise InputError(
+                files[0].file.name.partition("/")[0], "has no meta files: its layout has changed."
             )
         return {
             f"{fields['cancer_study_identifier']} {fields['stable_id']}": fields["profile_description"]

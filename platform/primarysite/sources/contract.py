@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from primarysite.sources.downloads import Downloads
     from primarysite.sources.http import Http
 
+_ENCODER = json.JSONEncoder(sort_keys=True, default=str)
+
 
 class SourceError(PrimarysiteError):
     """The service did not give what it should."""
@@ -27,7 +29,7 @@ class PostponedError(PrimarysiteError):
 
 
 def digest(*values: Any) -> str:
-    return hashlib.sha256(json.dumps(values, sort_keys=True, default=str).encode()).hexdigest()[:32]
+    return hashlib.sha256(_ENCODER.encode(values).encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,8 @@ class Downloads:
         return True
 
     def discard(self, items: Iterable[Item]) -> None:
-        paths = [self.path(item, remote) for item in items for remote in item.files]
+        remotes = ((item, own) for item in items for own in item.files if own.location.startswith("http"))
+        paths = [self.path(*pair) for pair in remotes]
         self._shelf.remove([path.name for path in paths])
         for path in paths:
             path.unlink(missing_ok=True)

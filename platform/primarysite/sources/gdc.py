@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field, ValidationError
 
+from primarysite.formats.platforms import platform_in
 from primarysite.sources.contract import Fetched, Item, Listing, Remote, Service, SourceError, digest
 from primarysite.sources.gdc_hits import FIELDS, Hit
 from primarysite.sources.http import AS_STORED
@@ -50,6 +51,7 @@ class GdcSettings(RemoteSettings):
 
 class Gdc(Service):
     Settings = GdcSettings
+    RATE = 10
     FILES_PER_BATCH = 250
     settings: GdcSettings
 
@@ -68,7 +70,8 @@ class Gdc(Service):
                     continue
                 projects.add(hit.project)
                 versions.add(str(hit.analysis.get("workflow_version", "")))
-                sample_id, listing.samples[sample_id] = hit.facts()
+                if (sample_id := hit.sample_id) not in listing.samples:
+                    listing.samples[sample_id] = hit.facts()
                 alike[hit.aliquot or hit.file_id, item.hint["platform"]].append(item)
             for *others, item in alike.values():
                 listing.items.append(item)
@@ -132,8 +135,6 @@ class Gdc(Service):
 
     def _item(self, kind: str, hit: Hit) -> Item | None:
         """It is known by its checksum: the same content under a new UUID is not fetched again."""
-        from primarysite.formats.platforms import platform_in
-
         platform = platform_in(hit.platform or "") if kind == "methylation" else None
         if hit.project not in self.settings.project:
             return None

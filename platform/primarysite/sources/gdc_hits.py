@@ -1,6 +1,7 @@
 """What the GDC's listing says of a file: whose it is, and its patient's clinical data."""
 
 from contextlib import suppress
+from functools import cached_property
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, StringConstraints
@@ -79,7 +80,7 @@ class Hit(BaseModel):
     def project(self) -> str:
         return str(self.cases[0].project.get("project_id", ""))
 
-    @property
+    @cached_property
     def sample(self) -> _Sample:
         """A file of a tumour and its normal lists both, in either order, and is the tumour's."""
         samples = self.cases[0].samples
@@ -90,13 +91,17 @@ class Hit(BaseModel):
             )
         return min(tumours or samples, key=lambda own: own.submitter_id)
 
-    @property
+    @cached_property
     def aliquot(self) -> str | None:
         """Its barcode, by which replicates are chosen."""
         names = self.sample.aliquots
         return names[0] if len(names) == 1 and barcode(names[0]) else None
 
-    def facts(self) -> tuple[str, Stated]:
+    @property
+    def sample_id(self) -> str:
+        return sample_and_aliquot(self.sample.submitter_id)[0]
+
+    def facts(self) -> Stated:
         case, sample = self.cases[0], self.sample
         person, diagnoses = case.demographic or {}, case.diagnoses or [{}]
         diagnosis = next((own for own in diagnoses if own.get("diagnosis_is_primary_disease")), diagnoses[0])
@@ -124,4 +129,4 @@ class Hit(BaseModel):
             with suppress(ValueError):  # One odd clinical value must not hold back a release.
                 if cell is not None and (value := sheet_values.parsed(column, str(cell))) is not None:
                     stated[column] = value
-        return sample_and_aliquot(sample.submitter_id)[0], stated
+        return stated

@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote
 
 from pydantic import Field, model_validator
 
+from primarysite.errors import DamagedError
 from primarysite.formats.files import InputFile
 from primarysite.sources import geo_search
 from primarysite.sources.contract import Fetched, Item, Listing, Remote, Service, SourceError, digest
@@ -26,9 +27,12 @@ _MATRIX = "_series_matrix.txt.gz"
 # A larger matrix surely has a table, so its series' supplementary files are not even listed.
 _LARGEST_WITHOUT_TABLE = 2**20
 
+Series = Annotated[str, like(r"GSE\d{1,9}", "GSE41169", upper=True)]
+
 
 class GeoSettings(RemoteSettings):
-    series: list[Annotated[str, like(r"GSE\d{1,9}", "GSE41169", upper=True)]] = Field(default=[])
+    series: list[Series] = Field(default=[])
+    skip: list[Series] = Field(default=[])
     search: str | None = None
     since: date | None = None
     platform: list[Annotated[str, like(r"GPL\d+|27K|450K|EPIC|EPICV2", "450K or GPL13534", upper=True)]] = (
@@ -69,7 +73,7 @@ class Geo(Service):
                 raise SourceError("The search gave an empty listing, though it found series before.")
             # The index lags, so a series is withdrawn only once its files are gone.
             found += known
-        for series in dict.fromkeys([*self.settings.series, *sorted(found)]):
+        for series in dict.fromkeys([*self.settings.series, *sorted(set(found) - set(self.settings.skip))]):
             if item := self._item(
                 series, is_optional=series not in self.settings.series, is_known=series in known
             ):
@@ -187,5 +191,7 @@ def _header(file: InputFile) -> Iterator[str]:
 def _has_values(file: InputFile) -> bool:
     lines = [text for text in _header(file) if text.strip()]
     if not any(text.startswith("!Series_") for text in lines[:5]):
-        raise file.error("is no series matrix: it does not begin with lines such as !Series_title.", 1)
+        raise DamagedError(
+            file.name, "is no series matrix: it does not begin with lines such as !Series_title.", 1
+        )
     return not lines[-1].startswith("!")

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from functools import cached_property
 from importlib.metadata import version
 from typing import IO, Any, Protocol, TypeVar
 
@@ -60,7 +61,10 @@ class Http:
         self._turns, self._spacing = turns, 1 / rate
         self._stopped = threading.Event()
         self._lock = threading.Lock()
-        self._client = httpx.Client(
+
+    @cached_property
+    def _client(self) -> httpx.Client:
+        return httpx.Client(
             follow_redirects=True,
             timeout=httpx.Timeout(120, connect=20),
             headers={"User-Agent": f"primarysite/{version('primarysite')}"},
@@ -71,7 +75,8 @@ class Http:
         self._stopped.set()
 
     def close(self) -> None:
-        self._client.close()
+        if "_client" in vars(self):
+            self._client.close()
 
     def sleep(self, seconds: float) -> None:
         if self._stopped.wait(seconds):

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from primarysite.errors import InputError
@@ -10,6 +11,7 @@ from primarysite.formats import intake as reading
 from primarysite.formats.contents import Contents, Hint
 from primarysite.formats.files import InputFile
 from primarysite.formats.identity import assays_in
+from primarysite.formats.paths import MOST_FILES
 from primarysite.measurements import Progress
 from primarysite.sources.contract import Fetched, PostponedError, Remote, Service, digest
 
@@ -24,6 +26,7 @@ class FileRecord:
     assay_ids: list[int] = field(default_factory=list)
 
 
+@lru_cache(maxsize=MOST_FILES)
 def name_digest(name: str) -> str:
     return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:32]
 
@@ -58,7 +61,9 @@ class Rereading:
         self.pipelines: dict[str, str] = {}
         self._known, self._known_checksum = known, known_checksum
         self._remotes = {file.name: remote for remote, file in fetched.files.items()}
-        self.files = [file for remote, file in fetched.files.items() if self._is_ready(remote)]
+        self.files = [
+            self._as_known(file) for remote, file in fetched.files.items() if self._is_ready(remote)
+        ]
         self.records: dict[str, FileRecord] = {}
         """By file name. Those of the files that were read lack their assays."""
         self.kept: set[str] = set()
@@ -75,6 +80,16 @@ class Rereading:
             raise PostponedError(f"{remote.name} is still being written.")
         return not remote.is_busy or before is not None
 
+    def _as_known(self, file: InputFile) -> InputFile:
+        before = self.before(file.name)
+        if before and before.context and self._is_untouched(file, before):
+            return InputFile(file.path, file.name, file.is_named, may_be_archive=False)
+        return file
+
+    def _is_untouched(self, file: InputFile, before: FileRecord) -> bool:
+        stamp = self._local_stamp(file)
+        return bool(stamp) and (stamp == before.stamp or self._remotes[file.name].is_busy)
+
     @property
     def is_unchanged(self) -> bool:
         return self.checksum == self._known_checksum
@@ -84,7 +99,8 @@ class Rereading:
         checksums = {name: record.checksum for name, record in self.records.items()}
         self.checksum = digest(checksums, [asdict(one.options) for one in contents[:1]])
         for archive in self.files:
-            self.records.setdefault(archive.name, FileRecord(self._local_stamp(archive), ""))
+            if archive.name not in self.records:
+                self.records[archive.name] = FileRecord(self._local_stamp(archive), "")
         if self.is_unchanged:
             return self._keep(self.records)
         same = {one.file.name: one for one in contents if self._has_same_data(one.file.name)}
@@ -115,14 +131,13 @@ class Rereading:
     def _keep(self, names: Iterable[str]) -> None:
         for name in names:
             if before := self.before(name):
-                self.records[name] = replace(before, stamp=self.records[name].stamp)
+                stamp = self.records[name].stamp
+                self.records[name] = before if stamp == before.stamp else replace(before, stamp=stamp)
 
     def _fingerprint(self, file: InputFile) -> FileRecord:
-        remote, before = self._remotes.get(file.name), self.before(file.name)
-        stamp = self._local_stamp(file)
-        if remote and before and stamp and (remote.is_busy or stamp == before.stamp):
+        if (before := self.before(file.name)) and self._is_untouched(file, before):
             return FileRecord(before.stamp, before.checksum)
-        return FileRecord(stamp, file.checksum())
+        return FileRecord(self._local_stamp(file), file.checksum())
 
     def _local_stamp(self, file: InputFile) -> str | None:
         """A server's stamp is only a hint, and its file is here to be hashed."""

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Text, any_, delete, func, literal, select, update
+from sqlalchemy import Connection, Text, any_, delete, func, literal, or_, select, update
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 
 from primarysite.errors import NotFoundError
@@ -57,14 +57,17 @@ def live_syncs(connection: Connection, dataset_id: int) -> Sequence[AnyRow]:
 
 
 def versions(connection: Connection, dataset_id: int) -> dict[str, AnyRow]:
-    """Of each item that was read: `version`, `checksum`, `not_read` and `had_assays`."""
-    had_assays = (func.cardinality(SourceItem.assay_ids) > 0).label("had_assays")
-    columns = select(SourceItem.key, SourceItem.version, SourceItem.checksum, SourceItem.not_read, had_assays)
+    """Of each item that was read: `version`, `checksum`, `not_read` and `assay_ids`."""
+    own = SourceItem
+    columns = select(own.key, own.version, own.checksum, own.not_read, own.assay_ids)
     return {row.key: row for row in connection.execute(columns.filter_by(dataset_id=dataset_id))}
 
 
-def items(connection: Connection, dataset_id: int) -> dict[str, AnyRow]:
-    return {row.key: row for row in connection.execute(select(SourceItem).filter_by(dataset_id=dataset_id))}
+def statements(connection: Connection, dataset_id: int) -> dict[str, AnyRow]:
+    """The `samples`, `patients` and `pipelines` of the items that state any."""
+    stated = (SourceItem.samples, SourceItem.patients, SourceItem.pipelines)
+    query = select(SourceItem.key, *stated).filter_by(dataset_id=dataset_id)
+    return {row.key: row for row in connection.execute(query.where(or_(*(own != {} for own in stated))))}
 
 
 def files(connection: Connection, dataset_id: int, item: str) -> dict[str, Json]:
