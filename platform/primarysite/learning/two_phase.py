@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.dummy import DummyClassifier
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
-from primarysite.learning.calibration import softmax
 from primarysite.learning.columns import class_codes
+from primarysite.learning.comparators import probabilities_of
 
 
 class TwoPhase(ClassifierMixin, BaseEstimator):
@@ -65,8 +65,8 @@ class TwoPhase(ClassifierMixin, BaseEstimator):
         values = validate_data(self, X, reset=False)
         within = np.empty((len(values), len(self.classes_)))
         for model in self.second_:
-            within[:, model.classes_] = _probabilities(model, values)
-        return _probabilities(self.first_, values), within
+            within[:, model.classes_] = probabilities_of(model, values)
+        return probabilities_of(self.first_, values), within
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
         group, within = self.phases(X)
@@ -80,10 +80,3 @@ class TwoPhase(ClassifierMixin, BaseEstimator):
     def feature_importances_(self) -> NDArray[np.float64]:
         models = [model for model in (self.first_, *self.second_) if not isinstance(model, DummyClassifier)]
         return np.asarray(np.mean([model.feature_importances_ for model in models], axis=0))
-
-
-def _probabilities(classifier: Any, values: Any) -> NDArray[np.float64]:
-    if hasattr(classifier, "predict_proba"):
-        return np.asarray(classifier.predict_proba(values))
-    margins = classifier.decision_function(values)
-    return softmax(margins if margins.ndim == 2 else np.column_stack([-margins, margins]))
