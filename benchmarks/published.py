@@ -63,10 +63,9 @@ def comparison_table(result: dict[str, Any]) -> str:
 def lead(tests: list[dict[str, Any]], ours: str, other: str, metric: str) -> str:
     for test in tests:
         if test["metric"] == metric and {test["first"], test["second"]} == {ours, other}:
-            points = 100 * test["difference"] * (1 if test["first"] == ours else -1)
-            return (
-                f"{points:+.1f} ({'p < 0.001' if test['p_value'] < 0.001 else 'p = %.3f' % test['p_value']})"  # noqa: UP031
-            )
+            points = round(100 * test["difference"], 1) * (1 if test["first"] == ours else -1)
+            p_value = "< 0.001" if test["p_value"] < 0.001 else f"= {test['p_value']:.3f}"
+            return f"{points:+z.1f} (p {p_value})"
     return ""
 
 
