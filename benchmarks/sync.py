@@ -17,7 +17,7 @@ from typing import Any
 
 import psycopg
 
-from harness import command, installation, report, settle
+from harness import command, installation, report, settle, timed
 from primarysite.settings import Settings
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -134,6 +134,8 @@ def from_folder(settings: Settings, made: Files, files: int) -> None:
         time.sleep(2)
         command("source", "add", "folder", "--type", "folder", "--path", folder, "--schedule", "off")
         compare(settings, "folder", files, put)
+        seconds = timed(lambda: command("ingest", folder, "--dataset", "whole"))
+        report("folder, seconds of `ingest` on all of it", f"{seconds:.2f}")
 
 
 def main() -> None:

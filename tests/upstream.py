@@ -107,7 +107,7 @@ class Upstream(ThreadingHTTPServer):
         self.log, self.faults, self.hooks = [], [], []
         self.data_release = "Data Release 46.0 - August 10, 2026"
         self.has_etags, self.has_head, self.largest_page = True, True, 10_000
-        self.bytes_per_second = None
+        self.bytes_per_second, self.link = None, threading.Lock()
         self.hold = lambda request: None
         """Called before each answer."""
         self.lock = threading.Lock()
@@ -254,7 +254,8 @@ class Handler(BaseHTTPRequestHandler):
         if request.method != "HEAD":
             content = content[: fault.cut_after]
             request.sent = len(content)
-            time.sleep(len(content) / (server.bytes_per_second or float("inf")))
+            with server.link:
+                time.sleep(len(content) / (server.bytes_per_second or float("inf")))
             with suppress(OSError):
                 self.wfile.write(content)
         if fault.hang:

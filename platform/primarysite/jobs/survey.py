@@ -12,6 +12,7 @@ from primarysite.sources.reading import name_digest, read_alone
 from primarysite.store import sources
 from primarysite.store.database import transaction
 from primarysite.store.tables.base import Json
+from primarysite.wording import count
 
 _MOST_SHOWN = 1000
 _LARGEST_TRIED = 256 * 2**20
@@ -62,7 +63,7 @@ def _check(upstream: Upstream) -> Json:
     differences: list[str] = []
     try:
         listing = upstream.listing
-        checked.append(f"Listed {sum(len(item.files) for item in listing.items):,} files.")
+        checked.append(f"Listed {count(sum(len(item.files) for item in listing.items), 'file')}.")
         differences += upstream.service.differences(listing)
     except PrimarysiteError as error:
         differences.append(str(error))
