@@ -10,12 +10,12 @@ if TYPE_CHECKING:
 
 
 def woken() -> "Client":
-    """After a commit that made jobs."""
+    """After a commit that made jobs. They start while the client is being imported."""
     from primarysite.jobs import queue
+    from primarysite.settings import load_settings
 
-    client = common.client()
-    queue.wake(client.settings)
-    return client
+    queue.wake(load_settings())
+    return common.client()
 
 
 def job(job_id: int, wait: bool, as_json: bool, for_people: Callable[[dict[str, Any]], None]) -> None:
