@@ -117,8 +117,11 @@ class Work:
         return Accepted(job_id, f"SELECT result ->> 'files_listed' FROM store.job WHERE id = {job_id}", "3")
 
     def revise(self) -> Accepted:
-        before = "SELECT job_id FROM analytics.release WHERE dataset = 'changing' AND NOT is_current ORDER BY release DESC"
-        return self._release(self.sizes[self.value(before)], "release", "revert", "changing")
+        earlier = (
+            "SELECT job_id, release FROM analytics.release WHERE dataset = 'changing' AND NOT is_current"
+        )
+        job_id, release = self.rows(f"{earlier} ORDER BY release DESC")[0]
+        return self._release(self.sizes[job_id], "release", "revert", "changing", "--to", release)
 
     def _after_a_release(self, dataset: str, table: str) -> Accepted:
         self._delivery(self.folder / dataset)

@@ -11,6 +11,7 @@ from importlib.metadata import version
 from urllib.parse import urlsplit
 
 from filelock import FileLock
+from tenacity import retry, retry_if_exception_message, stop_after_attempt
 
 from primarysite.errors import PrimarysiteError
 from primarysite.local import postgres, redis_server
@@ -28,7 +29,7 @@ _STOPS = {
     "redis": (signal.SIGTERM, 5),
     "postgres": (signal.SIGINT, 120),
 }
-_OURS = ["supervisor", "api", "scheduler", "worker"]
+_OURS = ["supervisor", "scheduler", "worker", "api"]
 _READY_SIGNS = {
     "worker": " ready.",
     "scheduler": " ready.",
@@ -132,6 +133,12 @@ def _remember(settings: Settings, field: str, value: object) -> None:
     )
 
 
+# Another home that is starting may take the port that was free. The API is awaited last.
+@retry(
+    retry=retry_if_exception_message(match="(?s).*address already in use"),
+    stop=stop_after_attempt(3),
+    reraise=True,
+)
 def _start_ours(settings: Settings, names: list[str]) -> None:
     # A service that runs other code, or against other servers, is restarted.
     basis = [
