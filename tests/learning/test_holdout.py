@@ -48,4 +48,7 @@ def test_too_few_samples_make_no_call_confident():
 def test_patients_with_a_normal_sample_are_shared_out_by_their_tumours_type():
     labels, patients = np.array(["PRAD", "NORMAL", "THCA", "NORMAL"] * 20), np.arange(80) // 2
     for seed in range(5):
-        assert sorted(labels[held_out(labels, patients, 0.1, seed)]) == ["NORMAL"] * 4 + ["PRAD"] * 2 + ["THCA"] * 2
+        assert (
+            sorted(labels[held_out(labels, patients, 0.1, seed)])
+            == ["NORMAL"] * 4 + ["PRAD"] * 2 + ["THCA"] * 2
+        )

@@ -72,7 +72,9 @@ def fit(folder):
             settings = recipe.Settings.parse(QUICK[name] | {"test_fraction": 0.4})
             features = recipe.features(samples, intake, no_progress, **settings.for_features(QUICK[name]))
             bundle = train("m", name, settings, samples, features).bundle
-            return bundle, dict(zip((own.sample_id for own in samples), calls_for(bundle, samples, features), strict=True))
+            return bundle, dict(
+                zip((own.sample_id for own in samples), calls_for(bundle, samples, features), strict=True)
+            )
 
         yield fit
 
@@ -96,4 +98,6 @@ def test_it_learns_exports_and_runs_under_classify(fit, folder, recipe, tmp_path
         assert sum(call.probabilities.values()) == pytest.approx(1)
         assert from_files[sample_id]["status"] == call.status != "unclassifiable"
     manifest = bundle.manifest.model_dump()
-    assert {"markers", "marker-profiles", "dendrogram"} <= set(figures_of(manifest["scores"], manifest["analyses"]))
+    assert {"markers", "marker-profiles", "dendrogram"} <= set(
+        figures_of(manifest["scores"], manifest["analyses"])
+    )

@@ -29,7 +29,10 @@ class FanOut:
         first = [self._job("featurize", entrant, {}, [])] if is_cached else []
         parts = [*first, *self._search(entrant, None, first)]
         if outer:
-            parts = [self._job("fit", entrant, {}, parts), *(self._fold([entrant], split, first) for split in outer)]
+            parts = [
+                self._job("fit", entrant, {}, parts),
+                *(self._fold([entrant], split, first) for split in outer),
+            ]
         return self._job("train", entrant, {}, parts)
 
     def compare(self, entrants: Sequence[Entrant], resampling: Resampling, seed: int) -> int:

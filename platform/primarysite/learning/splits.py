@@ -13,7 +13,9 @@ def _places(labels: ArrayLike, patients: ArrayLike, seed: int) -> tuple[pd.DataF
     """Each patient's place in a shuffle of their type. It does not depend on the order of the samples."""
     samples = pd.DataFrame({"label": np.asarray(labels), "patient": np.asarray(patients)})
     # A patient who gave a normal sample too counts under the tumour's type.
-    table = samples.assign(is_normal=samples["label"] == NORMAL_LABEL).sort_values(["patient", "is_normal", "label"])
+    table = samples.assign(is_normal=samples["label"] == NORMAL_LABEL).sort_values(
+        ["patient", "is_normal", "label"]
+    )
     table = table.drop_duplicates("patient").set_index("patient")
     table = table.iloc[np.random.default_rng(seed).permutation(len(table))].sort_values(
         "label", kind="stable"
