@@ -1,5 +1,6 @@
 """Stored data from Python, as DataFrames, and the jobs that make it."""
 
+import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -78,7 +79,7 @@ class Connection:
             version = models.version_named(connection, model)
             calls = self.predictions(f"{version.name}@{version.number}", dataset)
             found = browse.probabilities(connection, calls["id"].tolist())
-        rows = [found[own] or [None] * len(version.classes) for own in calls["id"]]
+        rows = [found[own] or [math.nan] * len(version.classes) for own in calls["id"]]
         index = pd.MultiIndex.from_frame(calls[["dataset", "sample_id"]])
         return pd.DataFrame(rows, index, version.classes, dtype="float64")
 

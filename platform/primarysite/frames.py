@@ -43,7 +43,7 @@ def classify(
     given = [own for entry in inputs for own in ([entry] if isinstance(entry, _ONE) else entry)]
     if not given:
         raise PrimarysiteError("Give at least one path or DataFrame.")
-    options = read_options(kind, build, unit, panel and os.fspath(panel), sex, sample)
+    options = read_options(kind, build, unit, os.fspath(panel) if panel else None, sex, sample)
     weights = prior_of(types, prior)
     bundle = Bundle.read(Path(model)) if model else starter()
     with tempfile.TemporaryDirectory() as folder:

@@ -45,8 +45,9 @@ def cohort(opened: Opener, reference: Text) -> Response:
     name, number = split_number(reference)
     with opened() as page:
         latest = page.first(f"cohort {quoted(name)}", browse.COHORTS, cohort=name)
-        own = {"cohort": name, "snapshot": latest["snapshot"] if number is None else number}
-        if not 1 <= own["snapshot"] <= latest["snapshot"]:
+        snapshot = latest["snapshot"] if number is None else number
+        own = {"cohort": name, "snapshot": snapshot}
+        if not 1 <= snapshot <= latest["snapshot"]:
             raise NotFoundError(f"The cohort {name} has no snapshot {number}.")
         filters = page.filters(*FACETS)
         facets: dict[str, Counter[str]] = {facet: Counter() for facet in FACETS}
@@ -56,7 +57,7 @@ def cohort(opened: Opener, reference: Text) -> Response:
         return page.show(
             "cohort.html",
             latest=latest,
-            snapshot=own["snapshot"],
+            snapshot=snapshot,
             filters=filters,
             facets=facets,
             members=Table(_MEMBERS, browse.MEMBERS, own | filters, per_page=25),

@@ -159,7 +159,7 @@ def _version(page: Page, reference: str) -> dict[str, Any]:
     return page.first(f"model {quoted(reference)}", browse.VERSIONS, model=reference, is_promoted=is_promoted)
 
 
-def _named(row: Row) -> Row:
+def _named(row: Row) -> dict[str, Any]:
     return {**row, "name": f"{row['model']}@{row['version']}"}
 
 

@@ -24,7 +24,7 @@ def export(
     """The path's ending chooses the format. Without one it is a folder, with a Parquet file for each kind."""
     cohort = FrozenCohort(engine, reference)
     if path.suffix and not path.is_dir():
-        wanted = {path: _kind_for(cohort, path, kind)}
+        wanted: dict[Path, str | None] = {path: _kind_for(cohort, path, kind)}
     else:
         kinds = [kind] if kind else cohort.kinds
         wanted = {path / "samples.parquet": None} | {path / f"{own}.parquet": own for own in kinds}

@@ -147,7 +147,9 @@ def counts(connection: Connection, source: Rows, choice: Choice, *names: str) ->
 
 def _ordered(source: Rows, choice: Choice) -> Select[*tuple[Any, ...]]:
     keys = [choice.sort, *source.order] if choice.sort else source.order
-    order = [column(key[1:]).desc() if key.startswith("-") else column(key).asc() for key in keys]
+    order: list[ColumnElement[Any]] = [
+        column(key[1:]).desc() if key.startswith("-") else column(key).asc() for key in keys
+    ]
     order[0] = order[0].nulls_last() if choice.sort else order[0]
     return _chosen(source, choice, literal_column("*")).order_by(*order)
 
