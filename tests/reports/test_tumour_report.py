@@ -102,6 +102,12 @@ def test_an_uncertain_call_says_why():
     )
 
 
+def test_a_sets_coverage_is_claimed_only_where_it_was_measured(tmp_path):
+    assert "9 in 10" in of_call()
+    assert "9 in 10" not in of_call(prediction_set=MODEL.classes)
+    assert "9 in 10" not in reported(tmp_path, *EXAMPLE, "--types", "LGG,GBM")["SIMULATED-1"]
+
+
 def test_a_call_that_is_likelier_wrong_than_right_is_no_headline():
     text = of_call(status="uncertain", probabilities={"LGG": 0.4, "GBM": 0.3, "OV": 0.3})
     assert "Uncertain No clear type The likeliest is Lower-grade glioma, at only 40%." in text
