@@ -124,17 +124,18 @@ def test_accuracy_grows_with_the_panel(intakes):
 
 
 def test_chosen_cpgs_are_counted_by_region_and_island():
-    # In the manifest: TSS1500 on a north shore; no gene in the open sea; a gene's body in the open sea.
+    # In the manifest: TSS1500 on a north shore; a gene but no region, and a gene's body, in the open sea.
     X = pd.DataFrame(np.random.default_rng(0).normal(0, 0.01, (20, 4)))
-    X.columns, y = ["cg00000029", "cg00000165", "cg00000109", "cg90000000"], np.arange(20) % 2
+    X.columns, y = ["cg00000029", "cg00000108", "cg00000109", "cg90000000"], np.arange(20) % 2
     X += np.outer(y, [0.5, 0, 0.5, 0])
     settings = marker_panel.Settings()
     table = marker_panel.regions(Study(settings, marker_panel.estimator(settings).fit(X, y), None, None))
+    assert table.query("markers == 0")["place"].tolist() == ["not on 450K", "not stated", "not on 450K"]
     assert table.query("markers > 0").values.tolist() == [
         ["region", "Body", 1, 0.5, 0.25],
         ["region", "promoter", 1, 0.5, 0.25],
         ["island", "N_Shore", 1, 0.5, 0.25],
-        ["island", "OpenSea", 1, 0.5, 0.25],
+        ["island", "OpenSea", 1, 0.5, 0.5],
     ]
 
 

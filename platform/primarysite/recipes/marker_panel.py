@@ -88,7 +88,8 @@ def regions(study: Study) -> pd.DataFrame | None:
     if study.settings.kind != Kind.METHYLATION or (chosen := markers(study)) is None:
         return None
     measured = probe_annotation(study.pipeline[0].get_feature_names_out())
-    region = measured["region"].replace(_PROMOTER, "promoter").fillna("no gene")
+    no_region = measured["gene"].isna().map({True: "no gene", False: "not stated"})
+    region = measured["region"].replace(_PROMOTER, "promoter").fillna(no_region)
     places = {"region": region.where(measured["island"].notna()), "island": measured["island"]}
     is_chosen = pd.Series(measured.index.isin(chosen["feature"]), measured.index)
     tables = {
