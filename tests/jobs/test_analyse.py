@@ -76,6 +76,12 @@ def test_comparators_join_a_comparison_and_score_as_they_would_alone(panel):
     assert alone["holds_sample_values"]
 
 
+def test_a_job_that_uses_a_hidden_model_is_hidden(panel, trained):
+    jobs = [run("evaluate", model, "--cohort", "sim", "--no-wait")["job_id"] for model in ("panel", "sim")]
+    run("dataset", "restrict", "panel")
+    assert sql(f"SELECT id FROM job WHERE id IN {tuple(jobs)}") == [(jobs[1],)]
+
+
 def test_names_stay_text_in_figures_and_their_files():
     odd = "<b>$\\frac{$ 癌"
     rows = [

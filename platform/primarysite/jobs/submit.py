@@ -180,7 +180,9 @@ class Client:
                 parameters["cohort"], ids = _pinned_cohort(connection, cohort)
             elif dataset is not None:
                 parameters["dataset"], ids = dataset, [samples.current_release(connection, dataset)[0]]
-            job_id = jobs.create(connection, kind, parameters, ids)
+            job_id = jobs.create(
+                connection, kind, parameters, models.datasets_of_use(connection, version, ids)
+            )
         return self._send(job_id)
 
     def sync(self, source: str) -> int:

@@ -127,6 +127,11 @@ def datasets_of(connection: Connection, version: AnyRow) -> list[int]:
     return list(cohorts.releases_of(connection, snapshot)) if snapshot else []
 
 
+def datasets_of_use(connection: Connection, version: AnyRow, read: Sequence[int]) -> list[int]:
+    """For a job that applies the version to the datasets `read`. It is hidden wherever the version is."""
+    return sorted({*read, *(datasets_of(connection, version) if version.holds_sample_values else ())})
+
+
 def add_scores(
     connection: Connection, version_id: int, split: str, snapshot_id: int | None, scores: Json
 ) -> None:
