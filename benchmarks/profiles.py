@@ -98,7 +98,7 @@ def share_in_library(recipe: Any, cohort: Cohort) -> None:
     with mock.patch.object(boruta, "ordered_map", map), mock.patch.object(forest, "THREADS", 1):
         profile.runcall(fit, recipe, cohort, training_rows(cohort), kind="mirna")
     found = pstats.Stats(profile)
-    fits = ("sklearn/tree/_classes.py", "_fit"), ("_base.py", "_fit_liblinear"), ("_pca.py", "_fit")
+    fits = ("sklearn/tree/_classes.py", "_fit"), ("_base.py", "_fit_liblinear")
     library = sum(
         times[3]
         for (file, _, name), times in found.stats.items()

@@ -101,7 +101,7 @@ def profiles(kind: Kind, shifts: NDArray[np.int8], rng: np.random.Generator) -> 
     usual = np.random.default_rng(0).normal(size=shifts.shape[1])
     levels = 2 * shifts + rng.normal(0, 0.7, shifts.shape)
     if kind == Kind.METHYLATION:
-        return np.round(1 / (1 + np.exp(1 - usual / 2 - levels)), 4)
+        return np.asarray(np.round(1 / (1 + np.exp(1 - usual / 2 - levels)), 4))
     if kind == Kind.GENE_COPY_NUMBER:
         return np.clip(np.round(levels * 0.7), -2, 2) + 0
     depth = rng.uniform(100, 400, (len(shifts), 1))

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from scipy.spatial.distance import pdist, squareform
+from sklearn.decomposition import PCA
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from primarysite.errors import PrimarysiteError
@@ -12,6 +13,7 @@ from primarysite.learning import columns
 from primarysite.learning.abundance import LogPerMillion
 from primarysite.learning.boruta import Boruta
 from primarysite.learning.columns import View
+from primarysite.learning.components import PrincipalComponents
 from primarysite.learning.moments import Moments, anova, critical_range, t_against_rest, tukey_kramer
 from primarysite.learning.screens import MFMD, ProbeFilter, TTestScreen, TukeyScreen
 from primarysite.measurements import Kind
@@ -30,7 +32,15 @@ def by_class(column):
 
 
 @parametrize_with_checks(
-    [ProbeFilter(0.5), TukeyScreen(), TTestScreen(), MFMD(2), Boruta(rounds=2, offers=10), LogPerMillion()]
+    [
+        ProbeFilter(0.5),
+        TukeyScreen(),
+        TTestScreen(),
+        MFMD(2),
+        Boruta(rounds=2, offers=10),
+        LogPerMillion(),
+        PrincipalComponents(),
+    ]
 )
 def test_steps_keep_scikit_learns_contract(estimator, check):
     check(estimator)
@@ -109,6 +119,14 @@ def test_boruta_keeps_planted_markers_and_drops_noise():
     kept = Boruta(rounds=8, offers=50).fit(betas(120), CODES).support_
     assert kept[:60].sum() >= 54
     assert kept[60:].sum() <= 1
+
+
+@pytest.mark.parametrize("features", [70, 400])
+def test_components_are_scikit_learns_on_tall_and_wide_tables(features):
+    X, new = betas(features), betas(features, seed=1)
+    np.testing.assert_allclose(
+        PrincipalComponents().fit(X).transform(new), PCA(0.95).fit(X).transform(new), atol=1e-8
+    )
 
 
 def test_the_filter_drops_gaps_and_sex_chromosomes():

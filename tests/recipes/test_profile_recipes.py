@@ -82,7 +82,7 @@ def test_the_comparators_learn_too(name, classifier, intakes):
 
 def test_whole_profiles_go_to_pca_with_no_ranking(intakes):
     model, study = fitted("marker-panel", intakes, markers="all")
-    explained = model.pipeline["pca"].explained_variance_ratio_
+    explained = model.pipeline["principalcomponents"].explained_variance_ratio_
     assert explained[:-1].sum() < 0.95 < explained.sum()
     assert len(model.columns) == 300
     assert marker_panel.markers(study) is marker_panel.panel_size(study) is None

@@ -33,5 +33,5 @@ class Profiles:
         assays = [assay for assay in self.assays if assay]
         if len(assays) < len(self):
             raise ValueError(f"Only samples that have {self.kind} can be read.")
-        names = self.source.features(assays) if columns is None else columns
+        names = self.source.features(assays) if columns is None else list(columns)
         return pd.DataFrame(self.source.matrix(assays, names), columns=names, copy=False)

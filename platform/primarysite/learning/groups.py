@@ -62,7 +62,7 @@ class SubtypeGroups(BaseEstimator):
         size = samples.groupby(["type", "histology"]).transform("size")
         counts = (size >= self.fewest) & (size >= self.least_share * np.bincount(codes)[codes])
         counts &= samples["histology"] != ""
-        whole = ~counts.groupby(codes).transform("any")
+        whole = ~np.isin(codes, codes[counts])
         samples.loc[whole, "histology"] = ""
         subtypes = samples[counts | whole].drop_duplicates().sort_values(["type", "histology"])
         return subtypes, pd.MultiIndex.from_frame(subtypes).get_indexer(pd.MultiIndex.from_frame(samples))

@@ -105,7 +105,7 @@ class TukeyScreen(Screen):
         critical = critical_range(self.alpha, len(self.classes_), int(moments.within()[1].min()))
         found = [self._markers(moments, group, varies, critical) for group in range(len(self.classes_))]
         self.markers_, self.difference_ = map(np.array, zip(*found, strict=True))
-        self.support_ = self.markers_.any(axis=0)
+        self.support_ = np.asarray(self.markers_.any(axis=0))
         return self
 
     def _markers(self, moments: Moments, group: int, varies: Mask, critical: float) -> tuple[Mask, float]:

@@ -51,7 +51,10 @@ class TwoTiers(ClassifierMixin, BaseEstimator):
         # A model keeps nothing about each sample.
         group = vars(self.grouping_.fit(X, codes, histology)).pop("labels_")
         nodes = [(X, group), *((X[group == own], codes[group == own]) for own in range(group.max() + 1))]
-        self.forests_, self.screened_, self.differences_, found = [], [], [], []
+        self.forests_: list[Any] = []
+        self.screened_: list[int] = []
+        self.differences_: list[Doubles] = []
+        found = []
         for values, labels in nodes:
             found.append(self._add_node(values, labels))
             if on_round:
@@ -88,7 +91,7 @@ class TwoTiers(ClassifierMixin, BaseEstimator):
         narrow = copy.copy(self)
         narrow.n_features_in_ = int(self.support_.sum())
         narrow.support_ = np.ones(narrow.n_features_in_, dtype=np.bool_)
-        vars(narrow).pop("feature_names_in_", None)
+        narrow.__dict__.pop("feature_names_in_", None)
         return self.support_, narrow
 
     def members(self) -> list[list[Any]]:

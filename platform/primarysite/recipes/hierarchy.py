@@ -15,7 +15,7 @@ from primarysite.learning.forest import VotingForest
 from primarysite.learning.groups import SubtypeGroups
 from primarysite.learning.screens import ProbeFilter, TukeyScreen
 from primarysite.learning.tiers import TwoTiers
-from primarysite.measurements import Kind, Sample
+from primarysite.measurements import Sample
 from primarysite.recipes import hierarchy_analyses as analyses
 from primarysite.recipes import profiles
 from primarysite.recipes.contract import Call, Evidence
@@ -52,7 +52,7 @@ class Settings(profiles.ProfileSettings):
 
 
 def estimator(settings: Settings) -> Pipeline:
-    is_beta = settings.kind == Kind.METHYLATION
+    is_beta = settings.kind == "methylation"
     difference = settings.beta_difference if is_beta else settings.log2_fold_change
     groups = 1 if settings.classifier == "flat" else settings.groups or None
     boruta = Boruta(settings.boruta_rounds, samples=settings.boruta_samples, random_state=settings.seed)

@@ -56,9 +56,9 @@ def groups(study: Study) -> pd.DataFrame:
         "cancer_type": tiers.classes_[grouping.types_],
         "histology": [name or "all" for name in grouping.histologies_],
         "samples": grouping.sizes_,
-        "joins_at_distance": joined[range(len(grouping.sizes_))].to_numpy(),
+        "joins_at_distance": joined.sort_index().head(len(grouping.sizes_)).to_numpy(),
     }
-    return pd.DataFrame(columns).iloc[leaves_list(grouping.linkage_)].reset_index(drop=True)
+    return pd.DataFrame(columns).take(leaves_list(grouping.linkage_)).reset_index(drop=True)
 
 
 def silhouette(study: Study) -> pd.DataFrame | None:

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, PositiveInt
 from sklearn.base import BaseEstimator, clone
-from sklearn.decomposition import PCA
 from sklearn.impute import KNNImputer
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import LinearSVC
@@ -14,6 +13,7 @@ from sklearn.svm import LinearSVC
 from primarysite.genome.probes import probe_annotation
 from primarysite.learning import comparators
 from primarysite.learning.columns import Matrix, View
+from primarysite.learning.components import PrincipalComponents
 from primarysite.learning.screens import MFMD, ProbeFilter, TTestScreen
 from primarysite.measurements import Kind
 from primarysite.recipes import profiles
@@ -57,7 +57,7 @@ def estimator(settings: Settings) -> Pipeline:
         *profiles.scale(settings),
         *panel,
         KNNImputer(n_neighbors=settings.neighbours),
-        *([PCA(settings.variance)] if settings.variance < 1 else []),
+        *([PrincipalComponents(settings.variance)] if settings.variance < 1 else []),
         _classifier(settings),
     )
 
@@ -96,7 +96,7 @@ def regions(study: Study) -> pd.DataFrame | None:
         by: is_chosen.groupby(place.fillna("not on 450K").rename("place")).agg(markers="sum", measured="size")
         for by, place in places.items()
     }
-    table = pd.concat(tables, names=["by"]).reset_index()
+    table: pd.DataFrame = pd.concat(tables, names=["by"]).reset_index()
     return table.assign(
         share=table["markers"] / len(chosen), share_of_measured=table.pop("measured") / len(measured)
     )

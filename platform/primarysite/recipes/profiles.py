@@ -52,7 +52,7 @@ def frame(features: Profiles, columns: Sequence[str] | None) -> pd.DataFrame:
 
 def scale(settings: ProfileSettings) -> list[BaseEstimator]:
     """The step that expression needs and betas do not."""
-    return [] if settings.kind == Kind.METHYLATION else [LogPerMillion()]
+    return [] if settings.kind == "methylation" else [LogPerMillion()]
 
 
 def remember(train: Part) -> dict[str, Any]:
