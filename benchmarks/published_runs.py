@@ -24,6 +24,7 @@ def arm_counts(name: str, cohort: str, settings: str = "") -> dict[str, str]:
 
 RUNS = {
     "multitask.counts": "compare multitask ensemble --comparators --cohort counts",
+    "multitask.panel": f"compare multitask:panel=linear-svm ensemble --cohort counts --set {UNCALIBRATED}",
     "multitask.train": "train multitask --cohort counts --name multitask",
     "multitask.analyse": "analyse multitask",
     "arm-counts.ten": f"compare arm-counts ensemble --comparators --cohort ten {THIRDS}",

@@ -45,6 +45,10 @@ def _promoted(connection: Connection, model_id: int) -> int | None:
 
 def promote(connection: Connection, model_id: int, number: int) -> None:
     names.lock(connection, Model, model_id)
+    key = select(ModelVersion.bundle_key).where(
+        ModelVersion.model_id == model_id, ModelVersion.number == number
+    )
+    blobs.require_bundle(connection, connection.execute(key).scalar_one())
     if _promoted(connection, model_id) != number:
         connection.execute(insert(Promotion).values(model_id=model_id, number=number))
 
