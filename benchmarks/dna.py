@@ -85,7 +85,9 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         data = (
-            copied(arguments.data, Path(folder), range(arguments.copies)) if arguments.copies > 1 else arguments.data
+            copied(arguments.data, Path(folder), range(arguments.copies))
+            if arguments.copies > 1
+            else arguments.data
         )
         runs = [measure(data, arguments.copies == 1) for _ in range(arguments.runs)]
     median = {name: statistics.median(run[name] for run in runs) for name in runs[0]}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Query, Request
+from fastapi import APIRouter, Query, Request
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
@@ -17,6 +17,7 @@ from primarysite.models.prior import parse_prior
 from primarysite.store import blobs, models, reference, reporting
 from primarysite_api import schemas
 from primarysite_api.access import Caller, SignedIn
+from primarysite_api.uploads import OPENAPI, received
 
 if TYPE_CHECKING:
     from primarysite.formats.intake import Intake
@@ -27,12 +28,6 @@ Work = Callable[["Chosen", "Intake", Mapping[str, float]], Any]
 LARGEST_UPLOAD = 256 * 2**20
 MOST_FILES = 200
 _BUNDLES_KEPT = 4
-_FILES = {"type": "array", "items": {"type": "string", "format": "binary"}}
-_BODY = {
-    "multipart/form-data": {
-        "schema": {"type": "object", "properties": {"files": _FILES}, "required": ["files"]}
-    }
-}
 
 router = APIRouter(
     prefix="/v1", responses={code: {"model": schemas.Fault} for code in (400, 401, 404, 411, 413, 503)}
@@ -51,7 +46,7 @@ class Chosen:
 @router.post(
     "/classify",
     response_model=list[schemas.Call],
-    openapi_extra={"requestBody": {"required": True, "content": _BODY}},
+    openapi_extra=OPENAPI,
 )
 async def classify(
     request: Request, signed_in: SignedIn, query: Annotated[schemas.ClassifyOptions, Query()]
@@ -69,17 +64,8 @@ def _calls(chosen: Chosen, intake: "Intake", prior: Mapping[str, float]) -> list
 
 async def classified(request: Request, caller: Caller, query: schemas.ClassifyOptions, work: Work) -> Any:
     """What `work` makes of the request's files."""
-    # Declaring the files as parameters would read them before the token and the size are checked.
     chosen = await run_in_threadpool(_chosen, caller, query.model)
-    length = request.headers.get("content-length", "")
-    if not length.isdecimal():
-        raise HTTPException(411, "Send a Content-Length.")
-    if int(length) > LARGEST_UPLOAD:
-        raise HTTPException(413, f"Send at most {LARGEST_UPLOAD // 2**20} MB, or use `primarysite ingest`.")
-    async with request.form(max_files=MOST_FILES, max_fields=0) as form:
-        uploads = [value for _, value in form.multi_items() if isinstance(value, UploadFile)]
-        if not uploads:
-            raise HTTPException(400, "Send files as multipart/form-data: curl -F files=@tumour.maf")
+    async with received(request, LARGEST_UPLOAD // 2**20, MOST_FILES) as uploads:
         return await run_in_threadpool(_classify, chosen, uploads, query, work)
 
 

@@ -56,7 +56,7 @@ class _Fitting(_Strict):
     grid: dict[Text, list[Setting]] = Field(default={}, description="As `--grid KEY=A,B`.")
 
     def resampling(self) -> Resampling:
-        return Resampling(self.folds or 5, self.repeats, self.hold_out)
+        return Resampling.parse(self.folds, self.repeats, self.hold_out)
 
 
 class TrainJob(_Fitting):

@@ -8,7 +8,6 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Depends, HTTPException, Path, Query, Request, Response
 from limits import RateLimitItemPerMinute
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import UploadFile
 
 from primarysite.formats.options import ReadOptions
 from primarysite.jobs.submit import Client, Upload
@@ -17,12 +16,11 @@ from primarysite.store.tables.jobs import LIVE_STATES
 from primarysite_api import schemas
 from primarysite_api.access import Caller, SignedIn, Submitter
 from primarysite_api.job_requests import IngestOptions, JobRequest
+from primarysite_api.uploads import OPENAPI, received
 
 MOST_FILES = 1000
 _LARGEST_REQUEST = 64 * 2**10
 _LOOK_SECONDS = 0.25
-_FILES = {"type": "array", "items": {"type": "string", "format": "binary"}}
-_FORM = {"type": "object", "properties": {"files": _FILES}, "required": ["files"]}
 
 JobId = Annotated[int, Path(ge=1, lt=2**31)]
 
@@ -75,7 +73,7 @@ def submit(client: Queue, reader: SignedIn, job: Annotated[JobRequest, Body()], 
     status_code=202,
     response_model=schemas.JobDetail,
     responses={411: {"model": schemas.Fault}},
-    openapi_extra={"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}}},
+    openapi_extra=OPENAPI,
 )
 async def ingest(
     request: Request,
@@ -85,17 +83,8 @@ async def ingest(
     response: Response,
 ) -> Any:
     """Upload files or archives, and queue their ingest. Needs the role submit."""
-    # Declaring the files as parameters would read them before the token and the size are checked.
     options = ReadOptions.parse(query.kind, query.build, query.unit, query.panel, query.sex, query.sample)
-    length, largest = request.headers.get("content-length", ""), client.settings.largest_upload_mb
-    if not length.isdecimal():
-        raise HTTPException(411, "Send a Content-Length.")
-    if int(length) > largest * 2**20:
-        raise HTTPException(413, f"Send at most {largest:,} MB at a time, or use `primarysite ingest`.")
-    async with request.form(max_files=MOST_FILES, max_fields=0) as form:
-        sent = [value for _, value in form.multi_items() if isinstance(value, UploadFile)]
-        if not sent:
-            raise HTTPException(400, "Send files as multipart/form-data: curl -F files=@tumour.maf")
+    async with received(request, client.settings.largest_upload_mb, MOST_FILES) as sent:
         job_id = await run_in_threadpool(
             client.ingest,
             [Upload(file.filename or f"file {number}", file.file) for number, file in enumerate(sent, 1)],

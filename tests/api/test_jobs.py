@@ -124,7 +124,9 @@ def strict_api(platform, other_home):
 
 
 def test_limits_on_size_rate_and_backlog(trained, strict_api, name):
-    with httpx.Client(base_url=strict_api, headers=bearer(name, "submit"), trust_env=False) as api:
+    with httpx.Client(
+        base_url=strict_api, headers=bearer(name, "submit"), trust_env=False, timeout=70
+    ) as api:
         assert upload(api, name, "x" * 2**20).status_code == 413
         assert api.post("/v1/ingest", params={"dataset": name}, content=iter([b"x"])).status_code == 411
         job = api.post("/v1/jobs", json=SLOW_FIT | {"name": name}).headers["Location"]

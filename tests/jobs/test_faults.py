@@ -1,9 +1,12 @@
 """The queue under faults, with real processes."""
 
+import contextlib
 import os
 import signal
+import time
 from datetime import timedelta
 
+import psutil
 import pytest
 
 from primarysite.jobs import queue, scratch
@@ -63,6 +66,22 @@ def test_cancel_stops_a_running_fit(platform, trained, name):
     eventually(lambda: not all(child.is_running() for child in children), seconds=10)
     assert state(job_id)["state"] == "cancelled"
     assert versions(name) == []
+
+
+def test_a_fit_whose_heartbeat_cannot_run_keeps_its_lease_and_can_be_cancelled(platform, trained, name):
+    job_id = start_training(name, 10_000)
+    children = Service(platform.home, "worker").process().children()
+    for child in children:
+        child.suspend()  # As native code that keeps the interpreter's lock does to the other threads.
+    try:
+        time.sleep(1.5 * platform.lease_seconds)
+        assert (state(job_id)["state"], state(job_id)["attempts"]) == ("running", 1)
+        run("job", "cancel", job_id)
+        eventually(lambda: not all(child.is_running() for child in children))
+    finally:
+        for child in children:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                child.resume()
 
 
 @pytest.fixture

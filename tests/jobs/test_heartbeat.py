@@ -11,7 +11,7 @@ from unittest import mock
 from primarysite.jobs import heartbeat
 
 heartbeat.transaction = heartbeat.jobs = mock.MagicMock()
-with heartbeat.Heartbeat(None, mock.Mock(), timedelta(seconds=600), os._exit):
+with heartbeat.Heartbeat(mock.Mock(), mock.Mock(), timedelta(seconds=600), os._exit):
     (first := threading.Thread(target=print)).start()
     first.join()
     time.sleep(1)

@@ -1,11 +1,13 @@
 """Jobs that wait for others. Nothing here is committed, so no worker sees it."""
 
+import io
 from datetime import timedelta
 
 import pytest
 
-from primarysite.store import job_parts, jobs
+from primarysite.store import blobs, job_parts, jobs
 from primarysite.store.actor import acting_as
+from primarysite.store.tables.blobs import cache
 
 
 @pytest.fixture
@@ -81,17 +83,21 @@ def test_a_part_that_another_job_needs_goes_on(db, family):
     assert states(db, [*family, other]) == ["queued", "cancelled", "cancelled", "cancelled", "queued"]
 
 
-def test_a_running_job_can_wait_for_parts_that_it_makes(db):
+def test_a_retry_repeats_the_parts_whose_files_have_left_the_cache(db, family):
+    features, first, second, train = family
+    finish(db, features)
+    for fold in (first, second):
+        jobs.succeed(db, claim(db, fold), {"outcomes": {"a": f"fold/{fold}/0"}})
+    blobs.write(db, cache, f"fold/{first}/0", io.BytesIO(b"kept"))
+    jobs.cancel(db, train)
+    jobs.retry(db, train)
+    assert states(db, family) == ["succeeded", "succeeded", "queued", "queued"]
+
+
+def test_a_job_knows_who_submitted_it(db):
     with acting_as("token:7"):
-        whole = jobs.create(db, "compare", {}, [])
-    attempt = claim(db, whole)
-    assert attempt.submitted_by == "token:7"
-    part = jobs.create(db, "fold", {}, [])
-    jobs.defer(db, whole, [part])
-    jobs.succeed(db, attempt, {})
-    assert sent(db, [whole, part]) == [part]
-    finish(db, part)
-    assert sent(db, [whole, part]) == [whole]
+        job_id = jobs.create(db, "compare", {}, [])
+    assert claim(db, job_id).submitted_by == "token:7"
 
 
 def test_a_datasets_syncs_and_ingests_take_turns(db):

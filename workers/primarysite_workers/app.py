@@ -6,6 +6,7 @@ from typing import Any
 
 from celery import signals
 from celery.exceptions import WorkerLostError
+from celery.worker import state
 from kombu import Exchange, Queue
 
 from primarysite.jobs import presence, queue, runner, scratch
@@ -15,6 +16,7 @@ from primarysite.settings import load_settings
 from primarysite.store.database import engine_for
 
 _TIDY_SECONDS = 300
+_WATCH_SECONDS = 2
 
 settings = load_settings()
 app = queue.celery_app(settings.database(), settings.redis())
@@ -59,6 +61,11 @@ def start_upkeep(sender: Any, **_: Any) -> None:
     presence.announce(settings, "worker", queues)
     sender.timer.call_repeatedly(presence.EVERY_SECONDS, presence.announce, (settings, "worker", queues))
     sender.timer.call_repeatedly(_TIDY_SECONDS, scratch.remove_abandoned, (settings,))
+    sender.timer.call_repeatedly(min(_WATCH_SECONDS, settings.lease_seconds / 4), watch_over_children)
+
+
+def watch_over_children() -> None:
+    runner.watch_over(settings, {own.id: own.worker_pid for own in state.active_requests if own.worker_pid})
 
 
 @signals.task_failure.connect

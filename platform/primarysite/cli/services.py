@@ -34,7 +34,10 @@ def status(as_json: AsJson = False) -> None:
     from primarysite.store import events
 
     settings = load_settings()
-    found = status(settings) | {"workers": [], "warnings": list(health.disk_warnings(settings))}
+    found: dict[str, Any] = status(settings) | {
+        "workers": [],
+        "warnings": list(health.disk_warnings(settings)),
+    }
     if found["services"]["postgres"]["state"] in ("running", "external"):
         try:
             found["warnings"] += health.warnings(settings)

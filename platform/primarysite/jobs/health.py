@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import Engine
 
@@ -24,7 +25,8 @@ class Measure:
     name: str
     meaning: str
     labels: Sequence[str]
-    values: Mapping[tuple[str, ...], float]
+    values: Mapping[Any, float]
+    """By the tuple of its labels' values."""
 
 
 def measures(settings: Settings, caller: Engine) -> Iterator[Measure]:

@@ -2,11 +2,13 @@
 
 import errno
 import logging
+import os
 import re
+import signal
 import socket
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import timedelta
 from importlib import import_module
@@ -116,3 +118,15 @@ def record_death(settings: Settings, message_id: str, pools_report: str) -> None
         with transaction(engine_for(settings.database())) as connection:
             jobs.put_back_delivery(connection, message_id, cause)
         queue.wake(settings)
+
+
+def watch_over(settings: Settings, pids: Mapping[str, int]) -> None:
+    """For a worker's busy children, by their messages. Native code may stop a child's own heartbeat."""
+    if not pids:
+        return
+    with suppress(PrimarysiteError), transaction(engine_for(settings.database())) as connection:
+        for message_id in jobs.renew_deliveries(
+            connection, list(pids), timedelta(seconds=settings.lease_seconds)
+        ):
+            with suppress(ProcessLookupError):
+                os.kill(pids[str(message_id)], signal.SIGKILL)

@@ -1,5 +1,7 @@
 """Jobs that wait for their parts, as a training does for its folds. Parts may have parts, and be shared."""
 
+import json
+import re
 from collections.abc import Sequence
 
 from sqlalchemy import (
@@ -18,6 +20,7 @@ from sqlalchemy.dialects.postgresql import array
 from sqlalchemy.orm import aliased
 
 from primarysite.store.tables.base import Json
+from primarysite.store.tables.blobs import cache
 from primarysite.store.tables.jobs import LIVE_STATES, STOPPED_STATES, Job
 
 _part, _whole = aliased(Job), aliased(Job)
@@ -51,6 +54,17 @@ def family(connection: Connection, job_id: int) -> Sequence[int]:
     above = select(Job.id).join(found, Job.waits_for_ids.contains(array([found.c.id], type_=Integer)))
     wholes = connection.scalars(select(found.union(above).c.id)).all()
     return connection.scalars(_with_parts(wholes)).all()
+
+
+def forgotten(connection: Connection, whole_ids: Sequence[int]) -> list[int]:
+    """The succeeded parts that these jobs must run again, since what they left in the cache is gone."""
+    statement = select(_part.id, _part.result).join_from(Job, _part, _is_its_part)
+    parts = connection.execute(statement.where(Job.id.in_(whole_ids), _part.state == "succeeded"))
+    # A result names each such file as WORD/ID or WORD/ID/NAME.
+    left = {id: set(re.findall(rf'"(\w+/{id}(?:/[^"]*)?)"', json.dumps(result))) for id, result in parts}
+    kept = set(connection.scalars(select(cache.c.key).where(cache.c.key.in_(set().union(*left.values())))))
+    ids = [id for id, keys in left.items() if keys - kept]
+    return [*ids, *forgotten(connection, ids)] if ids else []
 
 
 def joint_progress(connection: Connection, part_ids: Sequence[int]) -> tuple[str | None, float]:

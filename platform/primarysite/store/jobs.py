@@ -93,13 +93,6 @@ def count_live(connection: Connection, submitted_by: str) -> int:
     return connection.execute(select(func.count()).where(is_theirs, ~job_parts.is_part)).scalar_one()
 
 
-def defer(connection: Connection, job_id: int, parts: Sequence[int]) -> None:
-    """For a publish step: the job is not done, and runs again once these parts have succeeded."""
-    waiting = {"waits_for_ids": list(parts), "attempts_allowed": Job.attempts + ATTEMPTS, "sent_at": None}
-    values = _ended("queued") | waiting | {"stage": None, "finished_at": None}
-    connection.execute(update(Job).where(Job.id == job_id).values(values))
-
-
 def is_ready() -> ColumnElement[bool]:
     """A dataset's loads run in the order given, or a slow one would undo the correction after it."""
     other = aliased(Job)
@@ -143,6 +136,20 @@ def renew(
 ) -> bool:
     values = {"lease_until": func.clock_timestamp() + lease, "stage": stage, "progress": progress}
     return bool(connection.execute(attempt.update().values(values)).rowcount)
+
+
+def renew_deliveries(
+    connection: Connection, message_ids: Sequence[str], lease: timedelta
+) -> Sequence[str | None]:
+    """For the parent of the processes that were given these messages. Returns those of cancelled jobs."""
+    is_theirs = Job.message_id.in_(message_ids)
+    held = (
+        select(Job.id)
+        .where(Job.state == "running", is_theirs)
+        .with_for_update(skip_locked=True, key_share=True)
+    )
+    connection.execute(update(Job).where(Job.id.in_(held)).values(lease_until=func.clock_timestamp() + lease))
+    return connection.scalars(select(Job.message_id).where(Job.state == "cancelled", is_theirs)).all()
 
 
 def hold(connection: Connection, attempt: Attempt) -> bool:
@@ -231,9 +238,11 @@ def retry(connection: Connection, job_id: int) -> str:
     job = get(connection, job_id)
     if job["state"] not in STOPPED_STATES:
         raise PrimarysiteError(f"Job {job_id} {_outcome(connection, job_id)}, so there is nothing to retry.")
+    is_stopped = Job.id.in_(job_parts.family(connection, job_id)) & Job.state.in_(STOPPED_STATES)
+    stopped = connection.scalars(select(Job.id).where(is_stopped).with_for_update(key_share=True)).all()
     connection.execute(
         update(Job)
-        .where(Job.id.in_(job_parts.family(connection, job_id)), Job.state.in_(STOPPED_STATES))
+        .where(Job.id.in_([*stopped, *job_parts.forgotten(connection, stopped)]))
         .values(
             state="queued",
             attempts_allowed=Job.attempts + ATTEMPTS,
@@ -241,6 +250,7 @@ def retry(connection: Connection, job_id: int) -> str:
             finished_at=None,
             error=None,
             stage=None,
+            result=None,
         )
     )
     return str(job["kind"])
