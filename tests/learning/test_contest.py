@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn.metrics import recall_score
 
-from primarysite.learning.contest import contest
+from primarysite.learning.contest import contest, topped_up
 
 
 def reasons(labels, champion, challenger, **more):
@@ -48,3 +48,15 @@ def test_it_agrees_with_other_libraries_and_never_favours_both(rows):
         assert comparison["p_worse"] == pytest.approx(
             binomtest(comparison["lost"], changed, alternative="greater").pvalue
         )
+
+
+@pytest.mark.parametrize("step", [1, 2, 20])
+def test_the_hold_out_reaches_its_share_however_few_come_at_a_time(step):
+    kept, trained = set(), set()
+    for total in range(step, 21, step):
+        labels = {f"P{number}": "A" for number in range(total)}
+        kept, before = topped_up(kept, trained, labels, 0.2, seed=0), kept
+        assert before <= kept
+        assert not kept & trained
+        trained = labels.keys() - kept
+    assert len(kept) == 4

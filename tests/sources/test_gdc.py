@@ -131,9 +131,11 @@ def test_a_bad_answer_fails_with_its_cause_and_loses_nothing(server, sync, name,
 
 
 def test_a_file_in_another_layout_fails_the_sync(server, sync, name):
-    server.add_gdc("TCGA-AA-0009-01A-01D-0001-01", SEGMENTS, "x.txt", tsv("a b", "c d"))
+    bad = server.add_gdc("TCGA-AA-0009-01A-01D-0001-01", SEGMENTS, "x.txt", tsv("a b", "c d"))
     assert "x.txt: cannot be read" in refusal("source", "sync", name)
     assert not run("release", "list", "--dataset", name)
+    run("source", "set", name, "--skip", bad)
+    assert sync()["samples"] == 8
 
 
 def test_whole_files_of_a_broken_bundle_are_kept(server, sync):

@@ -39,20 +39,23 @@ def patients(name, part, version="version"):
 
 
 def test_a_better_challenger_awaits_approval_and_one_command_rolls_back(platform, tmp_path, name, ingest):
-    write_cohort(tmp_path, per_type=24, seed=5, prefix=name)
+    write_cohort(tmp_path, per_type=50, seed=5, prefix="FOLLOWED")
     sheet = pd.read_csv(tmp_path / "samples.tsv", sep="\t")
     sheet[sheet.cancer_type != "SIM-SKIN"].to_csv(tmp_path / "samples.tsv", sep="\t", index=False)
-    run("ingest", tmp_path, "--dataset", name)
+    run("ingest", tmp_path, "--dataset", name, "--namespace", "followed")  # Keys choose the hold-out.
     run("cohort", "create", name, "--dataset", name)
     training = ["train", "arm-counts", "--cohort", name, "--name", name, "--set", "rounds=20"]
     run(*training)
+    run("predict", name, "--cohort", name, "--types", "SIM-BRAIN,SIM-COLON")  # It must not bind later calls.
     run("model", "follow", name, "--approval")
     ingest({"samples.tsv": sheet.to_csv(sep="\t", index=False)})
-    assert (settled(name, 1), serving(name)) == (["waiting"], 1)
+    assert (settled(name, 1), serving(name)) == (["waiting"], 1), sql("SELECT reasons FROM challenge")
     assert f"{name}@2 awaits `model approve {name}`" in command("status").out
-    assert sql(f"SELECT count(*) FROM prediction WHERE model = '{name}' AND version = 1") == [(96,)]
+    assert sql(f"SELECT count(*) FROM prediction WHERE model = '{name}' AND version = 1") == [(200,)]
+    assert sql(f"SELECT count(prior) FROM prediction WHERE model = '{name}' AND release = 2") == [(0,)]
     assert "SIM-SKIN" in command("model", "challenges", name).out
 
+    run("predict", name, "--dataset", name)
     run("model", "approve", name)
     assert (settled(name, 1), serving(name)) == (["promoted"], 2)
     differing = f"""SELECT sample_id, a.cancer_type, b.cancer_type FROM prediction a JOIN prediction b USING (model, sample_id)

@@ -20,6 +20,13 @@ END $$;
 
 ALTER TABLE store.challenge ENABLE ROW LEVEL SECURITY;
 CREATE POLICY visible ON store.challenge FOR SELECT USING (snapshot_id IN (SELECT id FROM store.snapshot));
+CREATE POLICY of_visible_challenge ON store.challenge_call AS RESTRICTIVE FOR SELECT
+USING (challenge_id IN (SELECT id FROM store.challenge));
+
+ALTER TABLE store.cohort_follow ENABLE ROW LEVEL SECURITY;
+CREATE POLICY visible ON store.cohort_follow FOR SELECT USING (cohort_id IN (SELECT cohort_id FROM store.snapshot));
+ALTER TABLE store.model_follow ENABLE ROW LEVEL SECURITY;
+CREATE POLICY visible ON store.model_follow FOR SELECT USING (model_id IN (SELECT model_id FROM store.model_version));
 
 GRANT SELECT ON store.source, store.release_origin, store.correction, store.label_rule, store.schedule,
                 store.event, store.cohort_follow, store.model_follow, store.challenge, store.challenge_call TO @views;

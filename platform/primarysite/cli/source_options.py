@@ -17,7 +17,7 @@ _OPTIONS = {
     "study": ("ID,...", "cbioportal: studies."),
     "series": ("GSE,...", "geo: series."),
     "search": ("TERMS", "geo: a standing search, in Entrez's syntax."),
-    "skip": ("GSE,...", "geo: series that the search must leave out."),
+    "skip": ("ID,...", "Leave these out. gdc: files' UUIDs. geo: series that the search finds."),
     "since": ("YYYY-MM-DD", "geo: the search finds what was published from then on; by default today."),
     "supplementary": ("GLOB", "geo: which supplementary tables to read, where a matrix has no values."),
     "hub": ("NAME", "xena: the hub, such as pancanatlas."),

@@ -1,6 +1,9 @@
-"""Whether a challenger should replace a champion, from their calls on the same held-out patients."""
+"""Whether a challenger should replace a champion: who is held out, and what their calls say."""
 
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence, Set
+from hashlib import sha256
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -13,6 +16,23 @@ FEWEST_PATIENTS = 10
 _SIGNIFICANCE = 0.05
 # A small type can never reach significance, so a fall this large counts too, unless it is one patient.
 _LARGE_FALL = 0.25
+
+
+def topped_up(
+    kept: Set[str], trained: Set[str], labels: Mapping[str, str], fraction: float, seed: int
+) -> set[str]:
+    """The hold-out, with the newcomers that bring each type to its share of all that type's patients.
+
+    A share of the newcomers alone would round to none, for ever, where they come one or two at a time.
+    """
+    held = set(kept)
+    for name, total in Counter(labels.values()).items():
+        own = {patient for patient, label in labels.items() if label == name}
+        new = sorted(own - kept - trained, key=lambda patient: sha256(f"{seed} {patient}".encode()).digest())
+        lacking = min(int(fraction * total + 0.5), total - 1) - len(own & kept)
+        # However many are lacking, the challenger has something new to learn from.
+        held.update(new[: max(0, min(lacking, ceil(len(new) * max(fraction, 0.5))))])
+    return held
 
 
 def contest(

@@ -36,6 +36,7 @@ class GdcSettings(RemoteSettings):
     kind: list[
         Literal["mutations", "segments", "gene_copy_number", "mrna", "lncrna", "mirna", "methylation"]
     ] = Field(default=[])
+    skip: list[Annotated[str, like(r"[\w-]+", "a file's UUID")]] = Field(default=[])
     workflow: Literal["ASCAT2", "ASCAT3", "ABSOLUTE LiftOver", "AscatNGS"] = "ASCAT3"
     platform: list[Annotated[str, like("27K|450K|EPIC|EPICV2", "450K", upper=True)]] = Field(default=[])
 
@@ -136,7 +137,7 @@ class Gdc(Service):
     def _item(self, kind: str, hit: Hit) -> Item | None:
         """It is known by its checksum: the same content under a new UUID is not fetched again."""
         platform = platform_in(hit.platform or "") if kind == "methylation" else None
-        if hit.project not in self.settings.project:
+        if hit.project not in self.settings.project or hit.file_id in self.settings.skip:
             return None
         if platform and self.settings.platform and platform.upper() not in self.settings.platform:
             return None

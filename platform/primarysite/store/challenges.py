@@ -1,7 +1,6 @@
 """The lasting hold-out of a model that follows, and the record of its challengers."""
 
 from collections.abc import Sequence
-from itertools import compress
 from typing import Any
 
 from sqlalchemy import Connection, insert, select, update
@@ -21,9 +20,9 @@ _FRACTION = 0.2
 def held_out_patients(connection: Connection, name: str, members: Sequence[Sample]) -> set[str] | None:
     """Whom a new version must not learn from. None unless the model follows a cohort.
 
-    They are those that earlier versions held out and none trained on, and a share of each type's newcomers.
+    They are those that earlier versions held out and none trained on, and some of each type's newcomers.
     """
-    from primarysite.learning.splits import held_out
+    from primarysite.learning.contest import topped_up
 
     if not connection.scalar(select(ModelFollow.model_id).join(Model).where(Model.name == name)):
         return None
@@ -31,14 +30,9 @@ def held_out_patients(connection: Connection, name: str, members: Sequence[Sampl
     trained = trained_on(connection, champion.model_id, members)
     tested = _tested(connection, champion.model_id)
     kept = {own.patient_key for own in members if {own.patient_key, own.sample_key} & tested} - trained
-    new = [own for own in members if own.patient_key not in trained and own.patient_key not in kept]
-    if not new:
-        return kept
-    patients = [own.patient_key for own in new]
+    labels = {own.patient_key: str(own.label) for own in sorted(members, key=lambda own: own.is_tumour)}
     fraction = champion.parameters.get("test_fraction") or _FRACTION
-    return kept | set(
-        compress(patients, held_out([str(own.label) for own in new], patients, fraction, champion.seed))
-    )
+    return topped_up(kept, trained, labels, fraction, champion.seed)
 
 
 def trained_on(connection: Connection, model_id: int, members: Sequence[Sample]) -> set[str]:

@@ -7,6 +7,7 @@ from primarysite.errors import PrimarysiteError
 from primarysite.store import challenges, cohorts, jobs, models, names, sources
 from primarysite.store.database import AnyRow
 from primarysite.store.tables.automation import CohortFollow, ModelFollow
+from primarysite.store.tables.base import Json
 from primarysite.store.tables.cohorts import Cohort, Snapshot
 from primarysite.store.tables.data import Dataset
 from primarysite.store.tables.jobs import LIVE_STATES, Job
@@ -85,12 +86,22 @@ def after_promotion(connection: Connection, model: str) -> None:
 
 def _start_prediction(connection: Connection, model: str, dataset: str) -> None:
     version, dataset_id = models.version_named(connection, model), names.id_of(connection, Dataset, dataset)
-    last = select(Prediction.evidence["prior"]).join(ModelVersion).order_by(Prediction.id.desc()).limit(1)
-    prior = connection.scalar(
-        last.where(ModelVersion.model_id == version.model_id, Prediction.dataset_id == dataset_id)
-    )
-    parameters = {"model": f"{model}@{version.number}", "dataset": dataset, "prior": prior or {}}
-    jobs.create(connection, "predict", parameters | {"only_new": True}, [dataset_id])
+    prior = _prior(connection, model, dataset, dataset_id)
+    parameters = {"model": f"{model}@{version.number}", "dataset": dataset, "prior": prior, "only_new": True}
+    jobs.create(connection, "predict", parameters, models.datasets_of_use(connection, version, [dataset_id]))
+
+
+def _prior(connection: Connection, model: str, dataset: str, dataset_id: int) -> Json:
+    """What someone last asked for the whole dataset. That of a cohort says nothing of its other samples."""
+    done = select(Job.parameters).filter_by(kind="predict", state="succeeded").order_by(Job.id.desc())
+    for own in connection.scalars(done.where(Job.dataset_ids.contains([dataset_id]))):
+        if (names.split_number(own["model"])[0], own.get("dataset"), own.get("only_new")) == (
+            model,
+            dataset,
+            None,
+        ):
+            return dict(own["prior"])
+    return {}
 
 
 def after_snapshot(connection: Connection, cohort: str) -> None:
@@ -118,4 +129,5 @@ def start_challenge(connection: Connection, model: str, ending: int | None = Non
     pinned = f"{snapshot.name}@{snapshot.number}"
     training = {"recipe": champion.recipe, "cohort": pinned, "name": model, "settings": champion.parameters}
     part = jobs.create(connection, "train", training, ids)
+    ids = models.datasets_of_use(connection, champion, ids)
     jobs.create(connection, "challenge", {"model": model, "cohort": pinned}, ids, waits_for=[part])
