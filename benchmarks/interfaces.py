@@ -7,6 +7,7 @@ python benchmarks/interfaces.py small.json large.json --table
 
 import argparse
 import json
+import math
 import secrets
 import statistics
 import tempfile
@@ -28,6 +29,7 @@ from scale import kept
 
 ROOT = Path(__file__).parents[1]
 STARTER = ROOT / "platform/primarysite/models/data/starter.bundle"
+LONGEST_QUERY_MS = 15_000
 Timings = Iterator[tuple[str, float]]
 
 
@@ -37,25 +39,31 @@ def warm(work: Callable[[], Any]) -> float:
     return first if first > 1 else statistics.median(timed(work) for _ in range(3))
 
 
+def simulate(folder: Path, prefix: str) -> list[str]:
+    """240 tumours' DNA and a thousand betas. Returns their ids."""
+    write_cohort(folder, prefix=prefix)
+    ids = [line.split()[0] for line in (folder / "samples.tsv").read_text().splitlines()[1:]]
+    probes = "".join(f"cg{probe:08}" + f"\t0.{probe % 89 + 10}" * len(ids) + "\n" for probe in range(1000))
+    (folder / "betas.tsv").write_text("\t".join(["probe", *ids]) + "\n" + probes)
+    return ids
+
+
 def fill_small(folder: Path) -> None:
     """Under the names that scale.py uses."""
-    write_cohort(folder)
-    command("model", "import", STARTER, "--name", "model1")
+    simulate(folder, "SIM")
+    command("model", "import", STARTER, "--name", "site")
     for name in ("tcga", "study"):
         command("ingest", folder, "--dataset", name)
         command("cohort", "create", name, "--dataset", name)
-        command("predict", "model1", "--dataset", name)
+        command("predict", "site", "--dataset", name)
 
 
 def names_in(folder: Path) -> dict[str, Any]:
     """What the plan's lines refer to. All that they make is named `new`, so they can run again."""
-    write_cohort(folder / "simulated", prefix=f"S{secrets.token_hex(3)}")
-    ids = [line.split()[0] for line in (folder / "simulated/samples.tsv").read_text().splitlines()[1:]]
-    probes = "".join(f"cg{probe:08}" + f"\t0.{probe % 89 + 10}" * len(ids) + "\n" for probe in range(1000))
-    (folder / "simulated/betas.tsv").write_text("\t".join(["probe", *ids]) + "\n" + probes)
+    ids = simulate(folder / "simulated", f"S{secrets.token_hex(3)}")
     (folder / "fix.csv").write_text(f"sample_id,cancer_type\n{ids[0]},SIM-SKIN\n")
     (folder / "sets.gmt").write_text("repair\tabout\tTP53\tATM\n")
-    last = "SELECT id, sample_id FROM prediction WHERE dataset = 'tcga' AND model = 'model1' ORDER BY id DESC LIMIT 1"
+    last = "SELECT id, sample_id FROM prediction WHERE dataset = 'tcga' AND model = 'site' ORDER BY id DESC LIMIT 1"
     (call,) = command("sql", last)
     found = {"prediction": call["id"], "sample": call["sample_id"], "own": ids[0], "other": ids[1]}
     return found | {
@@ -103,11 +111,15 @@ def views(settings: Settings, names: dict[str, Any]) -> Timings:
     listed = """SELECT table_name, array_agg(column_name::text) FROM information_schema.columns
                 WHERE table_schema = 'analytics' GROUP BY 1 ORDER BY 1"""
     with psycopg.connect(settings.database(), autocommit=True, prepare_threshold=None) as connection:
+        connection.execute(f"SET statement_timeout = {LONGEST_QUERY_MS}")
         for view, columns in connection.execute(listed).fetchall():
             filters = [own for column, own in VIEW_FILTERS.items() if column in columns]
             for ending in ("LIMIT 100", *filters[:1]):
                 query = f"SELECT * FROM analytics.{view} {ending.format_map(names)}"
-                yield f"{view} {ending}", warm(partial(connection.execute, query.encode()))
+                try:
+                    yield f"{view} {ending}", warm(partial(connection.execute, query.encode()))
+                except psycopg.errors.QueryCanceled:
+                    yield f"{view} {ending}", math.inf
 
 
 def python(settings: Settings, names: dict[str, Any]) -> Timings:
@@ -148,7 +160,10 @@ def table(small: Path, large: Path) -> None:
         print(f"\n## {group}\n\n| | Small, ms | Large, ms |\n|---|--:|--:|")
         for line in results[0][group]:
             times = (own[group][line] * 1000 for own in results)
-            print(f"| `{line}` |", *(f"{float(f'{ms:.2g}'):,g} |" for ms in times))
+            cells = (
+                f"{float(f'{ms:.2g}'):,g}" if ms < math.inf else f"over {LONGEST_QUERY_MS:,}" for ms in times
+            )
+            print(f"| `{line}` | {' | '.join(cells)} |")
     print(f"\nCommands that are not timed here: {', '.join(f'`{name}`' for name in commands_left_out())}.")
 
 

@@ -43,8 +43,8 @@ COMMANDS = _lines("""
     comparison list
     comparison show {comparison}
     predict {new} --dataset study
-    prediction list --model model1 --sample {sample}
-    prediction list --model model1 --dataset study
+    prediction list --model site --sample {sample}
+    prediction list --model site --dataset study
     report {folder}/reports --id {prediction}
     model list
     model show {new}
@@ -52,12 +52,12 @@ COMMANDS = _lines("""
     model rollback {new}
     model analysis {new}
     model figures {new} {folder}/figures
-    model export model1 {folder}/model.bundle
+    model export site {folder}/model.bundle
     model import {starter} --name {new}-imported
     export study {folder}/study.maf
-    export study {folder}/study.seg
+    export tcga {folder}/tcga.seg
     export study {folder}/study
-    export {new} {folder}/new.h5ad
+    export tcga {folder}/tcga.h5ad --kind methylation
     open
     source add {new}-drop --type folder --path {folder}/simulated --settle 0 --schedule off
     source set {new}-drop --max-removal 0.5
@@ -109,7 +109,7 @@ ROUTES = _lines("""
     GET /v1/audit
     POST /v1/classify?panel=IMPACT341
     POST /v1/ingest?dataset={new}-api
-    POST /v1/jobs {"kind": "predict", "model": "model1", "dataset": "study"}
+    POST /v1/jobs {"kind": "predict", "model": "site", "dataset": "study"}
     POST /v1/jobs/{job_id}/cancel
     POST /v1/jobs/{job_id}/retry
     POST /v1/jobs/{job_id}/cancel
@@ -122,8 +122,8 @@ PAGES = _lines("""
     GET /predictions
     GET /predictions?q={sample}
     GET /predictions?q=TCGA-03
-    GET /predictions?model=model1@1&table=predictions&sort=probability
-    GET /predictions?model=model1@1&dataset=study&csv=predictions
+    GET /predictions?model=site@1&table=predictions&sort=probability
+    GET /predictions?model=site@1&dataset=study&csv=predictions
     GET /disagreements
     GET /predictions/{prediction}
     GET /samples
@@ -154,15 +154,15 @@ PYTHON = _lines("""
     store.cohorts()
     store.models()
     store.jobs()
-    store.predictions("model1", "tcga")
-    store.probabilities("model1", "tcga")
+    store.predictions("site", "tcga")
+    store.probabilities("site", "tcga")
     store.cohort("tcga")
     store.mutations("study")
     store.segments("study")
-    store.matrix(new, "methylation")
-    store.feature_statistics(new, "methylation")
+    store.matrix("tcga", "methylation")
+    store.feature_statistics("tcga", "methylation")
     store.export("study", folder / "x.parquet", "segments", force=True)
-    store.report(folder / "reports", sample, "tcga", "model1")
+    store.report(folder / "reports", sample, "tcga", "site")
     store.ingest(folder / "simulated", new + "-py", wait=True)
     store.create_cohort(new + "-py", new + "-py", wait=True)
     store.train("arm-counts", new + "-py", new + "-py", rounds=10, wait=True)
