@@ -71,7 +71,7 @@ def fill(out: Path, is_first_release: bool) -> dict[str, Any]:
 
 
 def add_history() -> None:
-    """So that later migrations meet rows in these tables too. Nothing is scheduled, or it would run in a test."""
+    """So that later migrations meet rows in these tables too. A schedule would go on running in tests."""
     primarysite("compare", "arm-counts:rounds=2", "arm-counts:rounds=3", "--cohort", "sim", "--folds", 2)
     write_tumours(Path("closed"), 1, seed=3)
     primarysite(

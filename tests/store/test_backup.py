@@ -6,7 +6,7 @@ from pathlib import Path
 import psycopg
 from sqlalchemy import make_url, text
 
-from primarysite.store import backups
+from primarysite.store import backups, jobs
 from primarysite.store.database import bare_transaction, transaction
 from primarysite.store.installation import installation_name, revision
 from primarysite.store.tables import Base
@@ -167,3 +167,16 @@ def test_a_schedule_keeps_its_last_backups_and_touches_no_other_file(engine, tmp
     assert (mine.name, kept.name) == ("mine.backup", old[1])
     assert run("audit", "--action", "backup")[-1]["actor"] == "schedule:backup"
     assert zipfile.ZipFile(new).testzip() is None
+
+
+def test_a_live_jobs_parts_run_again_since_their_results_were_in_the_cache(move_in, tmp_path):
+    database = move_in()
+    run("upgrade")
+    with transaction(database) as connection:
+        part = jobs.create(connection, "fold", {}, [])
+        jobs.create(connection, "compare", {}, [], waits_for=[part])
+        done = text("UPDATE store.job SET state = 'succeeded', result = :result WHERE id = :id")
+        connection.execute(done, {"id": part, "result": json.dumps({"key": f"fold/{part}/0"})})
+    run("backup", tmp_path / "all.backup")
+    run("restore", tmp_path / "all.backup", "--replace")
+    assert sql("SELECT state FROM job") == [("queued",)] * 2

@@ -6,9 +6,10 @@ from sqlalchemy import text
 
 from primarysite.models.bundle import Bundle
 from primarysite.simulate import write_cohort
-from primarysite.store import cohorts, jobs, models, names, samples
+from primarysite.store import blobs, cohorts, jobs, models, names, samples
 from primarysite.store.database import transaction
 from primarysite.store.tables import Base
+from primarysite.store.tables.blobs import cache
 from primarysite.store.tables.data import Dataset
 from support import IDH1, KRAS, command, maf, refusal, run, sql, tsv
 
@@ -68,11 +69,12 @@ def test_it_leaves_no_trace_in_any_table_and_keeps_everyone_else(trained, bundle
     assert tables_naming(engine, patient) == set()
     with engine.connect() as connection:
         left = [f"{table} WHERE assay_id = ANY(:ids)" for table in ("mutation", "segment", "tile")]
-        for rows in (*left, "cache_chunk", "bundle_chunk WHERE data = 'their values'"):
+        for rows in (*left, "cache_chunk WHERE key !~ '/'", "bundle_chunk WHERE data = 'their values'"):
             assert connection.scalar(text(f"SELECT count(*) FROM store.{rows}"), {"ids": assays}) == 0, rows
     assert sql(others) == before
     assert sql(f"SELECT samples FROM cohort WHERE cohort = '{name}'") == [(15,)]
     assert "withdrawn" in refusal("model", "export", f"{name}@2", tmp_path / "bundle")
+    assert "withdrawn" in refusal("model", "promote", f"{name}@2")
     run("evaluate", "sim", "--cohort", name)
 
     for dataset in (name, f"{name}-new"):
@@ -89,7 +91,7 @@ def test_it_shows_the_match_and_asks(ingest, name, monkeypatch):
         assert "TCGA-ZZ-E001-06" in outcome.out
         assert (outcome.code == 0) == (left == 1)
         assert sql("SELECT count(*) FROM sample WHERE sample_id LIKE 'TCGA-ZZ-E%'") == [(left,)]
-    assert "No release has" in refusal("erase", "TCGA-ZZ-E001", "--yes")
+    assert "No dataset has" in refusal("erase", "TCGA-ZZ-E001", "--yes")
 
 
 def test_strangers_who_share_an_id_are_not_erased_together(ingest, name):
@@ -119,3 +121,36 @@ def test_a_job_that_may_have_read_them_is_cancelled(ingest, engine, name):
         )
     assert run("erase", "A", "--dataset", name, "--yes")["cancelled_jobs"] == [job_id]
     assert run("job", "show", job_id)["state"] == "cancelled"
+
+
+def test_a_patient_whom_a_held_sync_has_loaded_is_erased_and_never_published(
+    platform, engine, name, tmp_path
+):
+    def drop(*samples):
+        (tmp_path / "a.maf").write_text(maf(*(f"{sample} {IDH1}" for sample in samples)))
+        (tmp_path / "samples.tsv").write_text(
+            tsv("sample_id patient_id", *(f"{own} of-{own}" for own in samples))
+        )
+        command("source", "sync", name)
+
+    run("source", "add", name, "--type", "folder", "--path", tmp_path, "--schedule", "off", "--settle", 0)
+    drop("A", "B", "C")
+    drop("A", "HELD-1")  # It loses too many to be published unasked.
+    assert "source_item" in tables_naming(engine, "HELD-1") - {"sample_fact"}
+    assert sql("SELECT 1 FROM sample WHERE sample_id = 'HELD-1'") == []
+    assert run("erase", "of-HELD-1", "--yes")["assays"] == 1
+    assert tables_naming(engine, "HELD-1") == set()
+    command("source", "approve", name)
+    assert sql("SELECT 1 FROM sample WHERE sample_id = 'HELD-1'") == []
+
+
+def test_what_jobs_on_other_datasets_hand_on_is_spared(ingest, engine, name):
+    own, other = (
+        ingest({"a.maf": maf(f"A {IDH1}")}, dataset=dataset)["job_id"] for dataset in (name, f"{name}b")
+    )
+    with transaction(engine) as connection:
+        for job_id in (own, other):
+            blobs.write(connection, cache, f"fold/{job_id}/0", io.BytesIO(b"x"))
+    run("erase", "A", "--dataset", name, "--yes")
+    with transaction(engine) as connection:
+        assert [blobs.has(connection, cache, f"fold/{job_id}/0") for job_id in (own, other)] == [False, True]

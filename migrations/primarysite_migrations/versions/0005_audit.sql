@@ -50,7 +50,9 @@ CREATE TRIGGER audit AFTER INSERT ON store.model_version FOR EACH ROW EXECUTE FU
     WHERE m.id = $1.model_id $$);
 
 CREATE TRIGGER audit AFTER INSERT ON store.promotion FOR EACH ROW EXECUTE FUNCTION store.record_row($$
-    SELECT 'promote', name || '@' || $1.number, '{}', '{}' FROM store.model WHERE id = $1.model_id $$);
+    SELECT 'promote', m.name || '@' || $1.number, '{}', ARRAY(SELECT id FROM store.dataset WHERE s.releases ? name)
+    FROM store.model m JOIN store.model_version v ON v.model_id = m.id LEFT JOIN store.snapshot s ON s.id = v.snapshot_id
+    WHERE m.id = $1.model_id AND v.number = $1.number $$);
 
 CREATE TRIGGER audit AFTER UPDATE OF restricted ON store.dataset FOR EACH ROW WHEN (NEW.restricted <> OLD.restricted)
 EXECUTE FUNCTION store.record_row($$

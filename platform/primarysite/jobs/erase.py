@@ -39,6 +39,6 @@ def erase(settings: Settings, match: erasure.Match) -> Json:
         # A worker may cache what it has read before it hears that its job is cancelled.
         time.sleep(_SECONDS_TO_STOP)
         with transaction(engine) as connection:
-            purge.caches(connection)
+            purge.caches(connection, [dataset_id for dataset_id, _ in match.samples])
     scratch.remove_abandoned(settings)
     return result | {"backups": list(map(str, files)), "erasures": str(home_list(settings))}

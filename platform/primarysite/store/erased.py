@@ -25,7 +25,8 @@ SampleRef = tuple[int, str]
 """A dataset's id, and a sample's."""
 
 # Two tumours may well share an id and a hotspot or two.
-_IDENTIFIES = Assay.size >= 5
+FEWEST_TO_IDENTIFY = 5
+_IDENTIFIES = Assay.size >= FEWEST_TO_IDENTIFY
 
 
 def digests_of(dataset: str, sample_id: str, facts: Mapping[Any, Any]) -> set[bytes]:

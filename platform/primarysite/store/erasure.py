@@ -8,7 +8,7 @@ from sqlalchemy import Connection, func, select
 
 from primarysite.errors import NotFoundError, PrimarysiteError
 from primarysite.genome.barcodes import sample_and_aliquot
-from primarysite.store import audit, erased, names, purge
+from primarysite.store import audit, erased, names, purge, unpublished
 from primarysite.store.erased import SampleRef
 from primarysite.store.tables.base import Json
 from primarysite.store.tables.cohorts import Cohort, Snapshot, SnapshotSample
@@ -26,14 +26,14 @@ class Match:
 
 
 def _last_facts(connection: Connection) -> Facts:
-    """Of every sample that any release has had. Earlier facts may have been a mix-up."""
+    """Of every stored sample, published or not. Earlier facts may have been a mix-up."""
     ids = (SampleFact.dataset_id, SampleFact.sample_id)
     keys = (SampleFact.sample_key, SampleFact.patient_id, SampleFact.patient_key)
     query = select(*ids, *keys, Dataset.name.label("dataset")).join(
         Dataset, Dataset.id == SampleFact.dataset_id
     )
     rows = connection.execute(query.order_by(SampleFact.since_release)).mappings()
-    return {(row["dataset_id"], row["sample_id"]): row for row in rows}
+    return {**unpublished.facts(connection), **{(row["dataset_id"], row["sample_id"]): row for row in rows}}
 
 
 def _digests(facts: Facts) -> dict[SampleRef, set[bytes]]:
@@ -78,7 +78,7 @@ def _named(facts: Facts, name: str, dataset_id: int | None) -> list[SampleRef]:
             if dataset_id in (None, sample[0]) and wanted in (own[columns[0]], own[columns[1]])
         ]:
             return named
-    raise NotFoundError(f"No release has a patient or sample {quoted(name)}. Nothing was erased.")
+    raise NotFoundError(f"No dataset has a patient or sample {quoted(name)}. Nothing was erased.")
 
 
 def described(connection: Connection, match: Match) -> Json:
@@ -140,9 +140,9 @@ def apply(connection: Connection) -> int:
     holding = [version for version in _trained_on(connection, samples) if version.holds_sample_values]
     erased.remember(connection, {bytes.fromhex(version.bundle_key) for version in holding})
     if samples:
-        published = [facts[sample] for sample in samples if sample in facts]
-        purge.samples(connection, samples, {own["patient_key"] for own in published})
-        purge.traces(connection, published)
+        known = [facts[sample] for sample in samples if sample in facts]
+        purge.samples(connection, samples, {own["patient_key"] for own in known})
+        purge.traces(connection, known)
     return len(samples)
 
 

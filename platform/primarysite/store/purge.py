@@ -83,7 +83,7 @@ def traces(connection: Connection, facts: Sequence[Mapping[Any, Any]]) -> None:
     """What holds the samples among others, or only names them."""
     withdrawn = select(func.encode(Erased.digest, "hex"))
     connection.execute(delete(blobs.bundles).where(blobs.bundles.c.key.in_(withdrawn)))
-    caches(connection)
+    caches(connection, sorted({own["dataset_id"] for own in facts}))
     if facts:
         _scrub_jobs(connection, facts)
     for own in facts:
@@ -97,9 +97,13 @@ def traces(connection: Connection, facts: Sequence[Mapping[Any, Any]]) -> None:
     connection.execute(text(f"ANALYZE (SKIP_LOCKED) {', '.join(named)}"))
 
 
-def caches(connection: Connection) -> None:
+def caches(connection: Connection, dataset_ids: Sequence[int]) -> None:
     """And the uploads that are kept for a retry. A live job's go when it ends."""
-    connection.execute(delete(blobs.cache))
+    # Parts hand their results on as WORD/JOB/..., and jobs on other datasets still need theirs.
+    unrelated = select(cast(Job.id, Text)).where(~Job.dataset_ids.overlap(dataset_ids))
+    connection.execute(
+        delete(blobs.cache).where(func.split_part(blobs.cache.c.key, "/", 2).not_in(unrelated))
+    )
     live = select(cast(Job.id, Text)).where(Job.state.in_(LIVE_STATES))
     connection.execute(delete(blobs.uploads).where(func.split_part(blobs.uploads.c.key, "/", 1).not_in(live)))
 

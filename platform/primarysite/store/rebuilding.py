@@ -10,13 +10,14 @@ from sqlalchemy import Connection, insert, select, text, update
 
 from primarysite.errors import NotFoundError, PrimarysiteError
 from primarysite.genome.panels import packaged_panels
-from primarysite.store import analysts, backups, erased, grants, migrate, names, reference
+from primarysite.store import analysts, backups, erased, grants, job_parts, jobs, migrate, names, reference
 from primarysite.store.backup_file import Manifest
 from primarysite.store.database import SCHEMA_VERSION, SchemaError, driver
 from primarysite.store.installation import console_login, installation_name, revision
 from primarysite.store.tables.access import Analyst, DatasetGrant, Token
 from primarysite.store.tables.audit import Audit, Backup
 from primarysite.store.tables.data import Dataset
+from primarysite.store.tables.jobs import LIVE_STATES, Job
 from primarysite.wording import some
 
 _ROLES = ("views", "analyst", "console")
@@ -81,9 +82,9 @@ def check_may_clear(connection: Connection, replace: bool) -> None:
         )
     # Its worker could publish into the restored database, under an id that is another job's there.
     running = text("SELECT id FROM store.job WHERE state = 'running' AND lease_until > now()")
-    if jobs := connection.scalars(running).all():
+    if ids := connection.scalars(running).all():
         raise PrimarysiteError(
-            f"Jobs are running ({some(jobs)}). Wait for them or cancel them. Nothing was changed."
+            f"Jobs are running ({some(ids)}). Wait for them or cancel them. Nothing was changed."
         )
 
 
@@ -110,7 +111,18 @@ def carry_over(connection: Connection, kept: Kept, manifest: Manifest) -> dict[s
             _rename(connection, analyst["login"], login)
         analysts.create_login(connection, {**analyst, "login": login})
     _take_access_away(connection, kept, manifest.created_at)
+    _redo_lost_parts(connection)
     return renamed
+
+
+def _redo_lost_parts(connection: Connection) -> None:
+    """What they handed on to a live job was in the cache, which no backup holds."""
+    live = connection.scalars(select(Job.id).where(Job.state.in_(LIVE_STATES))).all()
+    again = {"state": "queued", "attempts_allowed": Job.attempts + jobs.ATTEMPTS}
+    blank = dict.fromkeys(["sent_at", "finished_at", "result"])
+    connection.execute(
+        update(Job).where(Job.id.in_(job_parts.forgotten(connection, live))).values(again | blank)
+    )
 
 
 def _take_access_away(connection: Connection, kept: Kept, since: datetime) -> None:
