@@ -70,8 +70,7 @@ class Faults:
         worker.suspend()
         try:
             yield
-            with queue.redis_client(self.settings) as client:
-                client.flushall()
+            queue.redis_client(self.settings.redis()).flushall()
         finally:
             worker.resume()
 

@@ -31,12 +31,12 @@ class Presence(TypedDict):
 def announce(settings: Settings, service: str, queues: Iterable[str] = ()) -> None:
     own = Presence(service=service, host=socket.gethostname(), pid=os.getpid(), queues=sorted(queues))
     try:
-        with queue.redis_client(settings) as client:
-            client.set(
-                f"{queue.key_prefix(settings)}alive:{own['host']}:{own['pid']}",
-                json.dumps(own),
-                ex=_EXPIRES_SECONDS,
-            )
+        client = queue.redis_client(settings.redis())
+        client.set(
+            f"{queue.key_prefix(settings)}alive:{own['host']}:{own['pid']}",
+            json.dumps(own),
+            ex=_EXPIRES_SECONDS,
+        )
     except redis.RedisError as error:
         log.warning("Cannot reach Redis (%s).", error)
 
@@ -51,8 +51,8 @@ def keep_announcing(settings: Settings, service: str) -> None:
 def alive(settings: Settings) -> list[Presence] | None:
     """None if Redis does not answer."""
     try:
-        with queue.redis_client(settings) as client:
-            keys = sorted(set(client.scan_iter(f"{queue.key_prefix(settings)}alive:*", count=10_000)))
-            return [json.loads(value) for value in (client.mget(keys) if keys else []) if value]
+        client = queue.redis_client(settings.redis())
+        keys = sorted(set(client.scan_iter(f"{queue.key_prefix(settings)}alive:*", count=10_000)))
+        return [json.loads(value) for value in (client.mget(keys) if keys else []) if value]
     except redis.RedisError:
         return None

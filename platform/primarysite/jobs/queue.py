@@ -58,8 +58,9 @@ def celery_app(database_url: str, redis_url: str) -> Celery:
     return app
 
 
-def redis_client(settings: Settings) -> redis.Redis:
-    return redis.Redis.from_url(settings.redis(), socket_connect_timeout=2, socket_timeout=2, retry=None)
+@cache
+def redis_client(url: str) -> redis.Redis:
+    return redis.Redis.from_url(url, socket_connect_timeout=2, socket_timeout=2, retry=None)
 
 
 def key_prefix(settings: Settings) -> str:
@@ -71,8 +72,7 @@ def key_prefix(settings: Settings) -> str:
 def lengths(settings: Settings) -> dict[str, int]:
     """The messages in each queue. Empty if Redis does not answer."""
     try:
-        with redis_client(settings) as client:
-            return {name: client.llen(key_prefix(settings) + name) for name in NAMES}
+        return {name: redis_client(settings.redis()).llen(key_prefix(settings) + name) for name in NAMES}
     except redis.RedisError:
         return {}
 
