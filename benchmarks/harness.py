@@ -21,6 +21,8 @@ from primarysite.local import stack
 from primarysite.local.processes import Service
 from primarysite.settings import Settings
 
+_UNCOUNTED = "SELECT dataset_id, max(number) FROM store.release GROUP BY 1 EXCEPT SELECT * FROM store.tally"
+
 
 @contextmanager
 def installation(
@@ -53,8 +55,10 @@ def command(*arguments: str | Path) -> Any:
 
 
 def settle(settings: Settings) -> None:
-    """So that one measurement does not pay for the writes of the one before."""
+    """So that one measurement does not pay for the writes of the one before, or for the scheduler's counts."""
     with psycopg.connect(settings.database(), autocommit=True) as connection:
+        while connection.execute(_UNCOUNTED).fetchone():
+            time.sleep(1)
         connection.execute("SET client_min_messages = error")
         connection.execute("VACUUM ANALYZE")
         connection.execute("CHECKPOINT")

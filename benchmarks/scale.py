@@ -13,7 +13,6 @@ import os
 import re
 import secrets
 import statistics
-import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -22,6 +21,7 @@ from urllib.parse import urlencode, urlsplit
 
 import psycopg
 
+from dna import QUERIES
 from harness import command, installation, report, timed
 from primarysite.local import stack
 from primarysite.settings import Settings
@@ -104,6 +104,8 @@ def time_routes(settings: Settings, only: str) -> None:
 
 
 def documented_queries() -> Iterator[tuple[str, str]]:
+    for name, query in QUERIES.items():
+        yield f"performance.md: {name}", query.format(sample="TCGA-09-0100-01")
     for page in ("querying.md", "cookbook.md", "tutorial.md"):
         text = (DOCS / page).read_text() if (DOCS / page).exists() else ""
         for block in re.finditer(r"```sql\n(.*?)```", text, re.DOTALL):
@@ -142,8 +144,6 @@ def main() -> None:
         sizes = "SELECT (SELECT count(*) FROM store.sample), (SELECT count(*) FROM store.prediction)"
         with psycopg.connect(settings.database()) as connection:
             report("Samples and predictions", json.dumps(connection.execute(sizes).fetchone()))
-            while connection.execute("SELECT count(*) < 2 FROM store.tally").fetchall()[0][0]:
-                time.sleep(5)  # The scheduler is still counting the new releases' mutations.
         time_routes(settings, arguments.only)
         time_queries(arguments.only)
 

@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
-from harness import command, installation, report, timed
+from harness import command, installation, report, settle, timed
 from primarysite.local import stack
 from primarysite.local.processes import Service
 
@@ -77,6 +77,7 @@ def main() -> None:
             "12",
         )
         command("featurize", *fit[:3])
+        settle(settings)
         with stack.lock(settings):  # Or the supervisor would restart it.
             Service(settings.home, "worker").stop(signal.SIGTERM, 10)
             seconds = {}

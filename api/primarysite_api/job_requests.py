@@ -9,7 +9,7 @@ from primarysite.jobs.submit import Client
 from primarysite.measurements import Kind
 from primarysite.models.prior import parse_prior
 from primarysite.models.trials import Lineup, Resampling, Search
-from primarysite_api.schemas import Number, Text
+from primarysite_api.schemas import FileOptions, Number, Text
 
 Texts = Annotated[list[Text], Field(max_length=1000)]
 Setting = bool | int | float | Text
@@ -130,15 +130,9 @@ JobRequest = Annotated[
 ]
 
 
-class IngestOptions(_Strict):
+class IngestOptions(FileOptions):
     dataset: Text = Field(description="Made if it is new.")
     replace: bool = Field(default=False, description="Make the input the whole next release.")
-    kind: Kind | None = None
-    build: Text | None = None
-    unit: Text | None = None
-    panel: Text | None = None
-    sex: Text | None = None
-    sample: Text | None = None
     namespace: Text | None = None
     patient_pattern: Text | None = None
     derive_gene_copy_number: bool = False

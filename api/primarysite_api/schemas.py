@@ -67,18 +67,23 @@ class JobFilter(Paging):
     state: JobState | None = None
 
 
-class ClassifyOptions(BaseModel):
-    """As the options of `primarysite classify`."""
+class FileOptions(BaseModel):
+    """What the files do not say."""
 
     model_config = ConfigDict(extra="forbid")
 
-    model: Text | None = Field(default=None, description="A stored model; by default the starter model.")
     kind: Kind | None = None
     build: Text | None = None
     unit: Text | None = None
     panel: Text | None = None
     sex: Text | None = None
     sample: Text | None = None
+
+
+class ClassifyOptions(FileOptions):
+    """As the options of `primarysite classify`."""
+
+    model: Text | None = Field(default=None, description="A stored model; by default the starter model.")
     types: list[Text] = Field(default=[], description="The only types that are possible.")
     prior: list[Text] = Field(default=[], description="Such as LUAD=3.")
 
