@@ -2,10 +2,12 @@
 
 import subprocess
 import sys
+from itertools import cycle
 from pathlib import Path
 
 import pytest
 
+from primarysite.features.landscape import sound_genes
 from primarysite.formats.options import ReadOptions
 from primarysite.formats.paths import files_under
 from primarysite.genome.builds import AUTOSOMES, chromosomes
@@ -85,6 +87,66 @@ def test_a_near_empty_sample_is_not_confident(classify):
     call = classify(["TTN 2 179400000 C T Missense_Mutation p.R100H"], {})
     assert call["status"] == "uncertain"
     assert "normal tissue" in call["warnings"][0]
+
+
+@pytest.mark.parametrize("strays", [0, 400])
+def test_an_exome_flooded_with_formalin_calls_is_doubted(classify, strays):
+    genes = sound_genes()[::40]
+    # What C>T on either strand does to codons, roughly as often as it does.
+    changes = [
+        "AV",
+        "AT",
+        "PL",
+        "PS",
+        "TI",
+        "TM",
+        "SF",
+        "SL",
+        "LF",
+        "HY",
+        "RC",
+        "RW",
+        "RH",
+        "RQ",
+        "RK",
+        "EK",
+        "DN",
+        "VI",
+        "VM",
+        "GS",
+        "GR",
+        "GD",
+        "GE",
+        "MI",
+        "SN",
+        "CY",
+        "Q*",
+        "R*",
+        "W*",
+        "AA",
+        "LL",
+        "SS",
+        "TT",
+        "PP",
+        "GG",
+        "NN",
+    ]
+    own = [
+        f"{gene} 1 {5_000_000 + n} T C Missense_Mutation p.V{n + 9}A" for n, gene in enumerate(genes[-20:])
+    ]
+    false = []
+    for n, (gene, (old, new)) in enumerate(zip(genes[:strays], cycle(changes))):
+        effect = "Silent" if old == new else "Nonsense_Mutation" if new == "*" else "Missense_Mutation"
+        false.append(f"{gene} 3 {5_000_000 + 100_000 * n} C T {effect} p.{old}{n + 9}{new}")
+    call = classify([IDH1, TP53, *own, *false])
+    assert any("formalin" in warning for warning in call["warnings"]) == bool(strays)
+    assert not strays or call["status"] == "uncertain"
+
+
+def test_a_call_says_how_its_like_fared_on_held_out_tumours(classify):
+    record = classify([IDH1], {"1p": -0.7, "19q": -0.7}, panel="IMPACT468")["track_record"]
+    assert record["inputs"].startswith("a panel, copy number")
+    assert record["tumours"] >= record["called"]["LGG"] >= record["confident"]["LGG"] > 100
 
 
 @pytest.mark.skipif(not DATA.exists(), reason="needs ../shared/data")
