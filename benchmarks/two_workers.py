@@ -56,7 +56,7 @@ def main() -> None:
     fit = ("arm-counts", "--cohort", "tcga", "--set", f"rounds={arguments.rounds}")
     plans = {
         "train --folds 5": ("train", *fit, "--name", "model", "--folds", "5"),
-        "compare --folds 10": ("compare", *fit, "--folds", "10"),
+        "train --folds 10": ("train", *fit, "--name", "model", "--folds", "10"),
     }
     with installation() as settings:
         command(
