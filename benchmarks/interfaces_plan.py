@@ -33,7 +33,7 @@ COMMANDS = _lines("""
     cohort show tcga
     featurize arm-counts --cohort study
     train arm-counts --cohort {new} --name {new} --set rounds=10
-    train arm-counts --cohort {new} --name {new} --set rounds=200 --no-wait
+    train arm-counts --cohort {new} --name {new} --set rounds=200 --folds 10 --no-wait
     job cancel {job_id}
     job retry {job_id}
     job show {job_id}

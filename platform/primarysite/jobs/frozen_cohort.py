@@ -1,14 +1,15 @@
 """A cohort's snapshot, read for use elsewhere."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import pandas as pd
 from sqlalchemy import Engine
 
 from primarysite.errors import PrimarysiteError
-from primarysite.measurements import ROW_KINDS, Assay, Kind, Sample
-from primarysite.store import audit, cohorts, members, samples
+from primarysite.measurements import ROW_KINDS, Assay, Kind
+from primarysite.store import audit, cohorts, members
 from primarysite.store.database import transaction
 from primarysite.store.source import StoredAssays
 from primarysite.wording import quoted, some
@@ -22,17 +23,18 @@ class FrozenCohort:
         self.source = StoredAssays(engine)
         with transaction(engine) as connection:
             self._snapshot = cohorts.snapshot_named(connection, reference)
-            self.samples = _by_name(samples.of_snapshot(connection, self._snapshot.id))
+            self.samples = _by_name(members.sample_ids(connection, self._snapshot.id))
         self.name = f"{self._snapshot.name}@{self._snapshot.number}"
 
-    @property
+    @cached_property
     def kinds(self) -> list[Kind]:
-        return [kind for kind in Kind if any(kind in sample.assays for sample in self.samples.values())]
+        with transaction(self._engine) as connection:
+            return members.kinds(connection, self._snapshot.id)
 
     def facts(self) -> pd.DataFrame:
         with transaction(self._engine) as connection:
             facts = members.facts(connection, self._snapshot.id)
-        rows = [facts[sample.sample_key] for sample in self.samples.values()]
+        rows = [facts[key] for key in self.samples.values()]
         frame = pd.DataFrame(rows, pd.Index(list(self.samples), name="sample_id"))
         numbers = dict.fromkeys(["age", "survival_days", "survival_event"], "float64")
         return frame.astype(dict.fromkeys(frame.columns, "str") | numbers | {"is_tumour": "bool"})
@@ -41,7 +43,9 @@ class FrozenCohort:
         """Samples without the kind are left out."""
         if kind not in among:
             raise PrimarysiteError(f"{quoted(kind)} is no kind for this. They are: {', '.join(among)}.")
-        found = {name: own.assays[Kind(kind)] for name, own in self.samples.items() if kind in own.assays}
+        with transaction(self._engine) as connection:
+            by_key = members.assays(connection, self._snapshot.id, kind)
+        found = {name: by_key[key] for name, key in self.samples.items() if key in by_key}
         if not found:
             raise PrimarysiteError(f"No sample of {self.name} has {kind}.")
         if len(units := sorted({str(assay.unit) for assay in found.values()})) > 1:
@@ -56,7 +60,7 @@ class FrozenCohort:
             audit.record(connection, "export", self.name, {"kinds": list(kinds)}, datasets)
 
 
-def _by_name(members: Sequence[Sample]) -> dict[str, Sample]:
-    """Two datasets may use one id for different samples, which then go by their keys."""
-    uses = Counter(sample.sample_id for sample in members)
-    return {own.sample_id if uses[own.sample_id] == 1 else str(own.sample_key): own for own in members}
+def _by_name(ids: Mapping[str, str]) -> dict[str, str]:
+    """Each sample's key. Two datasets may use one id for different samples, which then go by their keys."""
+    uses = Counter(ids.values())
+    return {sample_id if uses[sample_id] == 1 else key: key for key, sample_id in ids.items()}

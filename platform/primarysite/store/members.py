@@ -1,8 +1,13 @@
-"""What was known of a snapshot's members when it was taken."""
+"""A snapshot's members by their sample keys, a part at a time: most readers want only one."""
 
 from typing import Any
 
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection, func, select, text
+
+from primarysite.measurements import Assay, Kind
+from primarysite.store import releases
+from primarysite.store.tables import data
+from primarysite.store.tables.cohorts import SnapshotAssay, SnapshotSample
 
 _FACTS = text("""
     SELECT m.sample_key, d.name AS dataset, f.patient_id, m.patient_key, m.label AS cancer_type, m.tissue,
@@ -20,11 +25,34 @@ _FACTS = text("""
 """)
 
 
-def facts(connection: Connection, snapshot_id: int) -> dict[str | None, dict[str, Any]]:
-    """By sample key. A sheet's other columns follow ours, unless they have one of their names."""
+def sample_ids(connection: Connection, snapshot_id: int) -> dict[str, str]:
+    """In the order of the ids, whatever the server's collation."""
+    query = select(SnapshotSample.sample_id, SnapshotSample.sample_key)
+    rows = connection.execute(query.where(SnapshotSample.snapshot_id == snapshot_id)).all()
+    return {key: sample_id for sample_id, key in sorted(map(tuple, rows))}
+
+
+def kinds(connection: Connection, snapshot_id: int) -> list[Kind]:
+    query = select(func.unnest(SnapshotSample.kinds)).where(SnapshotSample.snapshot_id == snapshot_id)
+    found = set(connection.scalars(query.distinct()))
+    return [kind for kind in Kind if kind in found]
+
+
+def assays(connection: Connection, snapshot_id: int, kind: str) -> dict[str, Assay]:
+    query = (
+        select(*releases.assay_columns(SnapshotAssay.panel), SnapshotAssay.sample_key)
+        .join(SnapshotAssay, SnapshotAssay.assay_id == data.Assay.id)
+        .where(SnapshotAssay.snapshot_id == snapshot_id, SnapshotAssay.kind == str(kind))
+    )
+    return {row[-1]: releases.assay_from(row) for row in connection.execute(query).all()}
+
+
+def facts(connection: Connection, snapshot_id: int) -> dict[str, dict[str, Any]]:
+    """As they were then. A sheet's other columns follow ours, unless they have one of our names."""
+    rows = connection.execute(_FACTS, {"snapshot": snapshot_id})
+    _, *names, _ = rows.keys()
     found = {}
-    for row in connection.execute(_FACTS, {"snapshot": snapshot_id}):
-        own = row._asdict()
-        key, attributes = own.pop("sample_key"), own.pop("attributes")
+    for key, *values, attributes in rows.all():
+        own = dict(zip(names, values, strict=True))
         found[key] = own | attributes | own
     return found

@@ -26,14 +26,16 @@ def first_ids(
     """Indexes name the candidates, by version and dataset, and the view says which of them it shows."""
     found, values = _searched(connection, search)
     key = (_OF_LINE | _OF_CALL)[sort.removeprefix("-")] if sort else "NULL"
-    order = f"key {'DESC' if sort.startswith('-') else 'ASC'} NULLS LAST, id DESC" if sort else "id DESC"
+    by_key = f"key {'DESC' if sort.startswith('-') else 'ASC'} NULLS LAST, " if sort else ""
+    # The sum keeps the planner from walking all of a version's calls in order, in the hope of these samples.
+    order = by_key + ("p.id + 0 DESC" if "samples" in values else "p.id DESC")
     candidates = text(f"""
         SELECT p.id FROM view_parts.named_version v, store.dataset d, LATERAL (
             SELECT id, {key} AS key FROM store.prediction p
             WHERE (version_id, dataset_id) = (v.id, d.id) AND {found} AND {_equal(_OF_CALL, filters)}
             ORDER BY {order} LIMIT :size
         ) p
-        WHERE {_equal(_OF_LINE, filters)} ORDER BY {order.replace("id DESC", "p.id DESC")} LIMIT :size""")
+        WHERE {_equal(_OF_LINE, filters)} ORDER BY {order} LIMIT :size""")
     of_view = text("SELECT id FROM analytics.prediction WHERE id = ANY (CAST(:ids AS integer[]))")
     size = 2 * count
     while True:
