@@ -34,7 +34,7 @@ def substitutions(tumours: Tumours) -> Blocks:
     codons = counts(calls.row, calls.codon_change, (rows, len(CODON_CHANGES)))
     return {
         "channels": 4 * _shares(channels, 3),
-        "channel_counts": np.log1p(channels, dtype=np.float32) / 2,
+        "channel_counts": np.asarray(np.log1p(channels) / 2),
         "codon_changes": 3 * _shares(codons, 10),
     }
 
