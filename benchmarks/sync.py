@@ -113,13 +113,11 @@ def overlap(settings: Settings, server: Upstream, made: Files, files: int) -> No
         add_gdc(name, server)
     measured(settings, "warm")
     fast = measured(settings, "fast")
-    server.bytes_per_second = fast["all_bytes"] / fast["seconds"]
-    report("no limit on the link", f"{fast['seconds']:.1f} s")
-    slow = measured(settings, "slow")["seconds"]
-    report(
-        f"a link that alone takes {fast['seconds']:.1f} s",
-        f"{slow:.1f} s ({slow / fast['seconds'] / 2:.0%} of the sum)",
-    )
+    alone = fast["job_seconds"]
+    server.bytes_per_second = fast["all_bytes"] / alone
+    slow = measured(settings, "slow")["job_seconds"]
+    report("no limit on the link", f"{alone:.1f} s")
+    report(f"a link that alone takes {alone:.1f} s", f"{slow:.1f} s ({slow / alone / 2:.0%} of the sum)")
 
 
 def from_folder(settings: Settings, made: Files, files: int) -> None:

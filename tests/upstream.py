@@ -101,7 +101,7 @@ class Upstream(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.files, self.hits, self.updated = {}, {}, {}
+        self.files, self.hits, self.updated, self.matches = {}, {}, {}, {}
         self.found = []
         """What GEO's search finds."""
         self.log, self.faults, self.hooks = [], [], []
@@ -331,10 +331,10 @@ class Handler(BaseHTTPRequestHandler):
     def gdc_page(self, query):
         assert query["sort"] == "file_id:asc"
         if not query["from"]:
-            self.server.matches = [
+            self.server.matches[str(query["filters"])] = [
                 hit for _, hit in sorted(self.server.hits.items()) if _passes(hit, query["filters"])
             ]
-        hits = self.server.matches
+        hits = self.server.matches[str(query["filters"])]
         page = hits[query["from"] :][: min(query["size"], self.server.largest_page)]
         tree = {}
         for name in query["fields"].split(","):

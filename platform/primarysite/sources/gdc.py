@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import Field, ValidationError
 
 from primarysite.formats.platforms import platform_in
+from primarysite.parallel import ordered_map
 from primarysite.sources.contract import Fetched, Item, Listing, Remote, Service, SourceError, digest
 from primarysite.sources.gdc_hits import FIELDS, Hit
 from primarysite.sources.http import AS_STORED
@@ -29,6 +30,7 @@ KINDS = {
 }
 """The data type and workflow of each. STAR's files hold lncrna too."""
 _PAGE = 1000
+_LISTED_AT_ONCE = 3
 
 
 class GdcSettings(RemoteSettings):
@@ -63,10 +65,12 @@ class Gdc(Service):
     def listing(self, known: Collection[str]) -> Listing:
         listing = Listing([], version=self._release())
         projects: set[str] = set()
-        for kind, workflow in self.settings.workflows.items():
+        workflows = self.settings.workflows.items()
+        found = ordered_map(lambda own: list(self._hits(*own)), workflows, _LISTED_AT_ONCE)
+        for (kind, workflow), hits in zip(workflows, found, strict=True):
             versions: set[str] = set()
             alike: dict[tuple[str, str | None], list[Item]] = defaultdict(list)
-            for hit in self._hits(kind, workflow):
+            for hit in hits:
                 if (item := self._item(kind, hit)) is None:
                     continue
                 projects.add(hit.project)
@@ -82,6 +86,8 @@ class Gdc(Service):
             raise SourceError(
                 f"The GDC gave an empty listing for {some(missing)}: no open file of these kinds."
             )
+        # Some kinds are slow to download and others to load. Mixed, each waits less for the other.
+        listing.items.sort(key=lambda item: item.key)
         return listing
 
     def _release(self) -> str | None:

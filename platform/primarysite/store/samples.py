@@ -11,12 +11,11 @@ from primarysite.errors import PrimarysiteError
 from primarysite.measurements import Assay, Kind, Sample
 from primarysite.store import names, reference, releases
 from primarysite.store.database import AnyRow
+from primarysite.store.erased import FEWEST_TO_IDENTIFY
 from primarysite.store.tables import data
 from primarysite.store.tables.cohorts import Snapshot, SnapshotAssay, SnapshotSample
 from primarysite.store.tables.data import Dataset, ReleaseAssay, SampleFact
 
-# Two tumours may well share an id and a hotspot or two.
-_FEWEST_TO_IDENTIFY = 5
 _DESCRIBING = ("biopsy_site", "histology")
 
 
@@ -126,4 +125,4 @@ def copies(connection: Connection, dataset_ids: Sequence[int]) -> list[AnyRow]:
         WHERE own.dataset_id = ANY(:ids) AND own.size >= :fewest
         ORDER BY 1, 2, 3, 4, 5, 6
     """)
-    return list(connection.execute(query, {"ids": list(dataset_ids), "fewest": _FEWEST_TO_IDENTIFY}))
+    return list(connection.execute(query, {"ids": list(dataset_ids), "fewest": FEWEST_TO_IDENTIFY}))
