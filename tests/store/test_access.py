@@ -196,3 +196,13 @@ def test_sql_prints_values_as_they_are(platform):
 def test_sql_streams_a_long_result(platform):
     assert sql("SELECT generate_series(1, 45000);") == [(n,) for n in range(1, 45001)]
     assert len(command("sql", "SELECT generate_series(1, 45000)").out.splitlines()) == 45002
+
+
+def test_the_policies_do_not_make_the_planner_expect_no_predictions(trained, engine):
+    """It then joins them in quadratic time."""
+    with engine.begin() as owner:
+        owner.execute(text("ANALYZE store.prediction"))
+        stored = owner.scalar(text("SELECT count(*) FROM store.prediction"))
+    with transaction(engine_as(engine, "token:reader", "token:0", reads_only=True)) as reader:
+        (plan,) = reader.scalar(text("EXPLAIN (FORMAT json) SELECT * FROM store.prediction"))
+    assert plan["Plan"]["Plan Rows"] > stored / 4

@@ -36,14 +36,17 @@ GRANT EXECUTE ON FUNCTION store.hidden_snapshots, store.hidden_versions, store.v
 GRANT EXECUTE ON FUNCTION store.hidden_versions TO @analyst;
 
 -- A bundle that holds its samples' values shows only to those who may see them, and so do its scores and calls.
+-- The planner expects nearly all rows to pass IS NOT NULL. Of `<> ALL` it expects none where there are few
+-- versions, and then picks a plan that takes quadratic time.
 ALTER TABLE store.model_version ENABLE ROW LEVEL SECURITY;
-CREATE POLICY visible ON store.model_version FOR SELECT USING (id <> ALL ((SELECT store.hidden_versions())::integer[]));
+CREATE POLICY visible ON store.model_version FOR SELECT
+USING (nullif(id = ANY ((SELECT store.hidden_versions())::integer[]), true) IS NOT NULL);
 
 ALTER TABLE store.bundle_chunk ENABLE ROW LEVEL SECURITY;
 CREATE POLICY visible ON store.bundle_chunk FOR SELECT USING (key IN (SELECT bundle_key FROM store.model_version));
 
 CREATE POLICY of_visible_version ON store.prediction AS RESTRICTIVE FOR SELECT
-USING (version_id <> ALL ((SELECT store.hidden_versions())::integer[]));
+USING (nullif(version_id = ANY ((SELECT store.hidden_versions())::integer[]), true) IS NOT NULL);
 
 ALTER TABLE store.promotion ENABLE ROW LEVEL SECURITY;
 CREATE POLICY visible ON store.promotion FOR SELECT USING (model_id = ANY ((SELECT store.visible_models())::integer[]));
