@@ -1,6 +1,6 @@
 """Cross-validation on one worker and on two, each a process of its own with one core and one thread.
 
-python benchmarks/two_workers.py ../shared/data/tcga [--rounds 100] [--runs 1]
+python benchmarks/two_workers.py ../shared/data/tcga [--rounds 400] [--folds 5 10] [--runs 1]
 """
 
 import argparse
@@ -50,14 +50,12 @@ def workers(count: int) -> Iterator[None]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--rounds", type=int, default=100)
+    parser.add_argument("--rounds", type=int, default=400)
+    parser.add_argument("--folds", nargs="+", default=["5"])
     parser.add_argument("--runs", type=int, default=1)
     arguments = parser.parse_args()
     fit = ("arm-counts", "--cohort", "tcga", "--set", f"rounds={arguments.rounds}")
-    plans = {
-        "train --folds 5": ("train", *fit, "--name", "model", "--folds", "5"),
-        "train --folds 10": ("train", *fit, "--name", "model", "--folds", "10"),
-    }
+    plans = {f"train --folds {n}": ("train", *fit, "--name", "model", "--folds", n) for n in arguments.folds}
     with installation() as settings:
         command(
             "ingest",

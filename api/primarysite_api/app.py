@@ -14,6 +14,7 @@ from primarysite.errors import NotFoundError, PrimarysiteError
 from primarysite.settings import Settings, load_settings
 from primarysite.store.database import SchemaError, UnreachableError, engine_for
 from primarysite_api import audit, classify, jobs, monitoring, oidc, pages, routes
+from primarysite_api.turns import ReadsTakeTurns
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
@@ -37,6 +38,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     pages.install(app)
     app.add_exception_handler(PrimarysiteError, _refuse)
     app.add_exception_handler(RequestValidationError, _refuse_request)
+    app.add_middleware(ReadsTakeTurns)
     app.add_middleware(monitoring.RequestLog)
     gc.freeze()  # Or each full collection walks all of the libraries, while every request waits.
     return app
