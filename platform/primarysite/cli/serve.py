@@ -80,7 +80,7 @@ def api(_: AlwaysJson = False) -> None:
 
 
 @app.command(hidden=True)
-def supervisor() -> None:
+def supervisor(_: AlwaysJson = False) -> None:
     """Restart the services of `up` that die, and expire their logs."""
     from primarysite.local.supervisor import run_forever
 
