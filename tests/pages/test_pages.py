@@ -121,9 +121,9 @@ def test_no_cell_starts_a_formula_whatever_the_separator(text, separator):
 
 
 def test_a_restricted_dataset_is_on_no_page_until_it_is_granted(visitor, paths, ingest, simulated, name):
-    dataset = f"hidden-{name}"
+    dataset = f"private-{name}"
     ingest(
-        {path.name: path.read_text().replace("SIM-0", "SECRET-0") for path in simulated.iterdir()},
+        {path.name: path.read_text().replace("SIM-0", "PRIVATE-0") for path in simulated.iterdir()},
         dataset=dataset,
     )
     run("cohort", "create", dataset, "--dataset", dataset)
@@ -135,7 +135,7 @@ def test_a_restricted_dataset_is_on_no_page_until_it_is_granted(visitor, paths, 
         f"/cohorts/{dataset}",
         f"/predictions/{prediction}",
     ]
-    own.append(f"/sample?dataset={dataset}&id=SECRET-0001")
+    own.append(f"/sample?dataset={dataset}&id=PRIVATE-0001")
     run("train", "arm-counts", "--cohort", dataset, "--name", name, "--set", "rounds=3")
     run("predict", name, "--dataset", "shown")
     ((open_call,),) = sql(f"SELECT id FROM prediction WHERE model = '{name}' AND sample_id = 'SWAPPED'")
@@ -158,7 +158,7 @@ def test_a_restricted_dataset_is_on_no_page_until_it_is_granted(visitor, paths, 
         "/datasets",
         "/cohorts",
     ):
-        assert not re.search(f"SECRET|{dataset}", visitor.get(path).raise_for_status().text)
+        assert not re.search(f"PRIVATE|{dataset}", visitor.get(path).raise_for_status().text)
     run("dataset", "grant", dataset, "console")
     assert {visitor.get(path).status_code for path in own} == {200}
     assert shows_scores() == {True}
