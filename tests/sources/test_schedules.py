@@ -44,6 +44,7 @@ def test_schedulers_missed_nights_and_a_long_sync_make_one_job(platform, engine,
     assert run("source", "set", name, "--schedule", "* * * * * *")["schedule"] == "* * * * * *"
     eventually(lambda: len(syncs(engine, name)) > 1)
     assert run("source", "set", name, "--schedule", "off")["next_sync_at"] is None
+    eventually(lambda: set(syncs(engine, name)) == {"succeeded"})  # Or the source could not be removed.
 
 
 def test_a_schedule_keeps_its_local_time_over_a_change_of_clocks():
