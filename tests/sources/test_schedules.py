@@ -1,11 +1,12 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 from sqlalchemy import text
 
-from primarysite.jobs import schedule
-from primarysite.store import events, schedules
+from primarysite.jobs import manage_sources, schedule
+from primarysite.store import events, schedules, sources
 from primarysite.store.database import engine_for
 from primarysite.store.migrate import migrate
 from support import eventually, run, sql
@@ -44,7 +45,16 @@ def test_schedulers_missed_nights_and_a_long_sync_make_one_job(platform, engine,
     assert run("source", "set", name, "--schedule", "* * * * * *")["schedule"] == "* * * * * *"
     eventually(lambda: len(syncs(engine, name)) > 1)
     assert run("source", "set", name, "--schedule", "off")["next_sync_at"] is None
-    eventually(lambda: set(syncs(engine, name)) == {"succeeded"})  # Or the source could not be removed.
+
+
+def test_a_source_is_removed_though_its_sync_ends_meanwhile(engine, server, source, name, monkeypatch):
+    server.put_series("GSE1", series_matrix("GSE1", {"GSM1": ([], {"cg00000029": 0.5})}))
+    ended = SimpleNamespace(id=source("--type", "geo", "--series", "GSE1")()["job_id"])
+    monkeypatch.setattr(sources, "live_syncs", lambda *_: [ended])
+    with engine.connect() as connection:  # Rolled back, for the fixture to remove it.
+        manage_sources.remove(connection, name)
+        assert name not in connection.scalars(text("SELECT source FROM analytics.source")).all()
+    assert syncs(engine, name) == ["succeeded"]
 
 
 def test_a_schedule_keeps_its_local_time_over_a_change_of_clocks():

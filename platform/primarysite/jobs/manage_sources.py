@@ -84,7 +84,7 @@ def remove(connection: Connection, name: str) -> None:
     source = sources.named(connection, name)
     schedules.remove(connection, f"sync:{name}")
     for job in sources.live_syncs(connection, source.dataset_id):
-        jobs.cancel(connection, job.id)
+        jobs.cancel_if_live(connection, job.id)
     sources.remove(connection, source.dataset_id)
     audit.record(connection, "remove-source", name, {}, [source.dataset_id])
 

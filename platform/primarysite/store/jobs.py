@@ -222,15 +222,17 @@ def advance(connection: Connection) -> list[tuple[int, str]]:
 
 
 def cancel(connection: Connection, job_id: int) -> None:
-    statement = (
-        update(Job)
-        .where(Job.id == job_id, Job.state.in_(LIVE_STATES))
-        .values(**_ended("cancelled"), error=None)
-    )
     get(connection, job_id)
-    if not connection.execute(statement).rowcount:
+    if not cancel_if_live(connection, job_id):
         raise PrimarysiteError(f"Job {job_id} has already ended: it {_outcome(connection, job_id)}.")
+
+
+def cancel_if_live(connection: Connection, job_id: int) -> bool:
+    """A job that was just listed as live may have ended since."""
+    is_live = (Job.id == job_id) & Job.state.in_(LIVE_STATES)
+    cancelled = connection.execute(update(Job).where(is_live).values(**_ended("cancelled"), error=None))
     job_parts.settle(connection)
+    return bool(cancelled.rowcount)
 
 
 def retry(connection: Connection, job_id: int) -> str:

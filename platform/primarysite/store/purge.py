@@ -73,9 +73,7 @@ def cancel_jobs(connection: Connection, dataset_ids: Sequence[int]) -> list[int]
     )
     live = list(connection.scalars(select(Job.id).where(is_reading).order_by(Job.id).with_for_update()))
     for job_id in live:
-        # It may have ended with the job that it is a part of.
-        if jobs.get(connection, job_id)["state"] in LIVE_STATES:
-            jobs.cancel(connection, job_id)
+        jobs.cancel_if_live(connection, job_id)
     return live
 
 
