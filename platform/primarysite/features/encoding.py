@@ -27,14 +27,16 @@ def encode(tumours: Tumours, vocabulary: Vocabulary) -> Blocks:
     return _mutations(tumours, vocabulary) | _copy_number(tumours, vocabulary) | _spectrum(tumours)
 
 
-def substitutions(tumours: Tumours) -> Blocks:
-    """What sorts of calls an exome has, whatever genes they hit."""
+def substitutions(tumours: Tumours, annotated: Mask | bool = True) -> Blocks:
+    """What sorts of calls a tumour has, whatever genes they hit."""
     calls, rows = tumours.calls, len(tumours)
     channels = counts(calls.row, calls.channel, (rows, len(CHANNELS)))
-    codons = counts(calls.row, calls.codon_change, (rows, len(CODON_CHANGES)))
+    # Outside exons, indels and doublets occur at other rates.
+    channels[:, FIRST_INDEL:] *= annotated
+    codons = counts(calls.row, calls.codon_change, (rows, len(CODON_CHANGES))) * annotated
     return {
         "channels": 4 * _shares(channels, 3),
-        "channel_counts": np.asarray(np.log1p(channels) / 2),
+        "channel_counts": np.asarray(np.log1p(channels) * annotated / 2),
         "codon_changes": 3 * _shares(codons, 10),
     }
 
@@ -93,10 +95,6 @@ def _mutations(tumours: Tumours, vocabulary: Vocabulary) -> Blocks:
         return block
 
     truncated, detailed = min(genes, TRUNCATED_GENES), min(genes, DETAILED_GENES)
-    channels = counts(calls.row, calls.channel, (rows, len(CHANNELS)))
-    # Outside exons, indels and doublets occur at other rates.
-    channels[:, FIRST_INDEL:] *= annotated
-    codons = counts(calls.row, calls.codon_change, (rows, len(CODON_CHANGES))) * annotated
     log_burden = np.clip(np.log1p(burden), _BURDENS[0], _BURDENS[-1])
     panel_burden = _bumps(np.log1p(np.minimum(found, 60)), np.log1p([0, 1, 2, 4, 8, 16, 32, 60]))
     flags = [
@@ -114,9 +112,7 @@ def _mutations(tumours: Tumours, vocabulary: Vocabulary) -> Blocks:
         "hotspots": present(named.hotspot, len(vocabulary.hotspots)),
         "alleles": present(named.allele, len(vocabulary.alleles)),
         "unsequenced": (panel & ~tumours.covered[:, :detailed]) * np.float32(0.3),
-        "channels": 4 * _shares(channels, 3),
-        "channel_counts": np.log1p(channels) * annotated / 2,
-        "codon_changes": 3 * _shares(codons, 10),
+        **substitutions(tumours, annotated),
         "landscape": 3 * np.tanh(tumours.landscape) * exome,
         "burden": np.hstack([exome * _bumps(log_burden, _BURDENS), panel * panel_burden]),
         "scope": np.hstack(flags, dtype=np.float32),
