@@ -11,7 +11,7 @@ from primarysite.formats.samples import samples_of
 from primarysite.measurements import no_progress
 from primarysite.models.bundle import Bundle
 from primarysite.models.classify import classify_files
-from primarysite.recipes import arm_counts
+from primarysite.recipes import arm_counts, outline_of
 
 RELEASED = Path(__file__).parent / "data/arm-counts-0.1.0"
 
@@ -98,6 +98,6 @@ def test_cytobands(cohort):
     assert accuracy > 0.75
 
 
-@pytest.mark.parametrize("classifier", arm_counts.COMPARATORS)
+@pytest.mark.parametrize("classifier", outline_of("arm-counts").COMPARATORS)
 def test_comparators(cohort, classifier):
     assert trained_on(cohort, classifier=classifier, groups="biological")[1] > 0.5

@@ -1,6 +1,7 @@
 """What holds for each recipe, and for the one that the manual shows a user how to add."""
 
 import re
+import subprocess
 import sys
 from dataclasses import replace
 
@@ -15,7 +16,7 @@ from primarysite.formats.samples import samples_of
 from primarysite.measurements import Kind, no_progress
 from primarysite.models.classify import calls_for
 from primarysite.models.train import train
-from primarysite.recipes import RECIPES, recipe_named
+from primarysite.recipes import RECIPES, outline_of, recipe_named
 from primarysite.reports.model_figures import figures_of
 from primarysite.simulate import write_cohort, write_profiles
 from support import ROOT, run
@@ -101,3 +102,26 @@ def test_it_learns_exports_and_runs_under_classify(fit, folder, recipe, tmp_path
     assert {"markers", "marker-profiles", "dendrogram"} <= set(
         figures_of(manifest["scores"], manifest["analyses"])
     )
+
+
+def test_a_request_is_checked_without_a_numerical_library():
+    script = """
+import sys
+from primarysite.models.trials import Lineup, Search, shared_inputs
+from primarysite.recipes import RECIPES
+shared_inputs(Lineup(list(RECIPES), {"seed": 1}, Search(with_own_grid=True), True).entrants(None), None)
+print(*sys.modules)
+"""
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "primarysite.recipes.outlines.multitask" in loaded
+    assert {"numpy", "pyarrow"}.isdisjoint(loaded)
+
+
+def test_a_users_recipe_is_its_own_outline():
+    outline = outline_of("logistic")
+    assert (outline.CACHED, outline.GRID, outline.TUNED_BY) == (
+        False,
+        {"keep": [20, 100]},
+        "balanced_accuracy",
+    )
+    assert outline.Settings.parse({"keep": "7"}).keep == 7

@@ -14,7 +14,7 @@ from primarysite.formats.samples import samples_of
 from primarysite.measurements import NORMAL_LABEL, Kind, no_progress
 from primarysite.models.classify import classify_files
 from primarysite.models.train import train
-from primarysite.recipes import gene_copy_number, multitask, recipe_named
+from primarysite.recipes import gene_copy_number, multitask, outline_of, recipe_named
 from primarysite.recipes.paper import Part, Study
 from primarysite.simulate import feature_names, write_profiles
 from support import run
@@ -68,7 +68,10 @@ def study_of(name, cohort_for, **given):
     ("name", "given"),
     [
         *(("gene-copy-number", own) for own in ({}, {"pca": False}, {"oversample": True})),
-        *(("gene-copy-number", {"classifier": name, "pca": False}) for name in gene_copy_number.COMPARATORS),
+        *(
+            ("gene-copy-number", {"classifier": name, "pca": False})
+            for name in outline_of("gene-copy-number").COMPARATORS
+        ),
         *(("multitask", own) for own in ({}, {"kind": "mirna"}, {"panel": "mrmr", "panel_genes": 20})),
         ("multitask", {"panel": "linear-svm", "panel_genes": 20, "classifier": "knn"}),
         *(("multitask", {"classifier": name}) for name in ("linear-svm", "forest", "tree")),
@@ -102,7 +105,7 @@ def test_multitasks_genes_penalties_and_panels(cohort_for):
     assert method.analyses["penalties"](study).query("chosen").lambda1.tolist() == [0.01]
     for analysis in method.slow_analyses.values():
         curve = analysis(study).set_index("classifier")
-        assert set(curve.index) == {"multitask", *multitask.COMPARATORS}
+        assert set(curve.index) == {"multitask", *outline_of("multitask").COMPARATORS}
         assert curve.mcc["multitask"] > 0.9
 
 

@@ -11,7 +11,7 @@ from primarysite.formats.options import ReadOptions
 from primarysite.formats.paths import files_under
 from primarysite.formats.samples import samples_of
 from primarysite.measurements import Kind, no_progress
-from primarysite.recipes import hierarchy, marker_panel, recipe_named
+from primarysite.recipes import hierarchy, marker_panel, outline_of, recipe_named
 from primarysite.recipes.paper import Part, Study
 from primarysite.simulate import PROFILE_KINDS, feature_names, write_profiles
 from support import refusal, run
@@ -73,7 +73,7 @@ def test_each_kind_is_learnt_from_its_planted_markers(name, kind, intakes):
 
 @pytest.mark.parametrize(
     ("name", "classifier"),
-    [("hierarchy", "flat"), *(("marker-panel", own) for own in marker_panel.COMPARATORS)],
+    [("hierarchy", "flat"), *(("marker-panel", own) for own in outline_of("marker-panel").COMPARATORS)],
 )
 def test_the_comparators_learn_too(name, classifier, intakes):
     model, study = fitted(name, intakes, classifier=classifier, calibration_fraction=0)

@@ -1,7 +1,6 @@
 """The classifiers that the papers set against their own. None scales its input: that is a recipe's choice."""
 
 from collections.abc import Callable
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,10 +16,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from primarysite.learning.calibration import Probabilities, softmax
-
-Comparator = Literal[
-    "knn", "naive-bayes", "linear-svm", "rbf-svm", "adaboost", "forest", "tree", "mlp", "lasso", "lda"
-]
+from primarysite.learning.choices import Comparator as Comparator
 
 COMPARATORS: dict[str, Callable[[int], BaseEstimator]] = {
     "knn": lambda seed: KNeighborsClassifier(5, algorithm="brute"),

@@ -15,7 +15,8 @@ from primarysite.models.bundle import Bundle, Manifest
 from primarysite.models.crossval import Labelled, usable
 from primarysite.models.evaluate import score_calls
 from primarysite.recipes import recipe_named
-from primarysite.recipes.contract import Features, RecipeSettings
+from primarysite.recipes.contract import Features
+from primarysite.recipes.outlines import RecipeSettings
 
 _LIBRARIES = ("primarysite", "numpy", "pyarrow", "scikit-learn", "scipy")
 

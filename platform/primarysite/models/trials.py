@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from primarysite.errors import PrimarysiteError
 from primarysite.measurements import Kind, Sample
-from primarysite.recipes import recipe_named, recipe_names
+from primarysite.recipes import outline_of, recipe_names
 from primarysite.wording import listed, quoted, some
 
 Values = dict[str, Any]
@@ -88,8 +88,8 @@ class Entrant:
 
     @classmethod
     def of(cls, name: str, recipe_name: str, values: Mapping[str, Any], search: Search) -> Self:
-        recipe = recipe_named(recipe_name)
-        own = getattr(recipe, "GRID", {}) if search.with_own_grid else {}
+        recipe = outline_of(recipe_name)
+        own = recipe.GRID if search.with_own_grid else {}
         grid = {key: choices for key, choices in own.items() if key not in values} | dict(search.grid)
         if fixed := [key for key in grid if key in (*_NOT_SEARCHED, *recipe.Settings.FOR_FEATURES)]:
             raise PrimarysiteError(
@@ -108,7 +108,7 @@ class Entrant:
 
     @property
     def kinds(self) -> set[str]:
-        return {self.settings["kind"]} if "kind" in self.settings else set(recipe_named(self.recipe).KINDS)
+        return {self.settings["kind"]} if "kind" in self.settings else set(outline_of(self.recipe).KINDS)
 
     def comparators(self) -> list[Self]:
         """The same steps with each other classifier of its paper. The grid is its own classifier's."""
@@ -116,7 +116,7 @@ class Entrant:
             replace(
                 self, name=f"{self.name}/{other}", settings=self.settings | {"classifier": other}, points=[]
             )
-            for other in getattr(recipe_named(self.recipe), "COMPARATORS", ())
+            for other in outline_of(self.recipe).COMPARATORS
             if other != self.settings["classifier"]
         ]
 
@@ -153,7 +153,7 @@ class Lineup:
     def _entrant(self, name: str, model_named: Callable[[str], tuple[str, Values]]) -> Entrant:
         head, _, tail = name.partition(":")
         recipe, stored = (head, {}) if head in recipe_names() else model_named(head)
-        known, own = recipe_named(recipe).Settings.model_fields, assignments([tail] if tail else [])
+        known, own = outline_of(recipe).Settings.model_fields, assignments([tail] if tail else [])
         values = {key: value for key, value in {**stored, **self.values}.items() if key in known} | own
         grid = {key: choices for key, choices in self.search.grid.items() if key in known and key not in own}
         return Entrant.of(name, recipe, values, replace(self.search, grid=grid))

@@ -1,16 +1,13 @@
 """Mutations and copy-number changes counted by chromosome arm, then XGBoost: at once, or group by group."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
 
 import pandas as pd
 import pyarrow as pa
-from pydantic import Field
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from primarysite.features.arm_counts import CHECKS, Resolution, arm_counts
-from primarysite.learning.comparators import Comparator
 from primarysite.learning.log_counts import LogCounts
 from primarysite.learning.trees import BoostedTrees
 from primarysite.learning.two_phase import TwoPhase
@@ -18,13 +15,11 @@ from primarysite.measurements import Progress, Sample, Source
 from primarysite.recipes.arm_counts_parts import analyses, inputs
 from primarysite.recipes.arm_counts_parts.bare_trees import TREES, BareTrees
 from primarysite.recipes.contract import Call
-from primarysite.recipes.paper import Fitted, Method, PaperSettings, classifier_or, columns_of
+from primarysite.recipes.outlines.arm_counts import KINDS, Settings
+from primarysite.recipes.paper import Fitted, Method, classifier_or, columns_of
 
-KINDS, lacks = inputs.KINDS, inputs.lacks
+lacks = inputs.lacks
 FEATURES_VERSION = 1
-COMPARATORS = ("mlp", "rbf-svm", "knn")
-GRID = {"max_depth": [2, 3, 4], "rounds": [400, 800]}
-TUNED_BY = "balanced_accuracy"
 
 # The paper places the first six and the first nine, and LGG, SKCM and GBM among the rest.
 _GROUPS = {
@@ -32,20 +27,6 @@ _GROUPS = {
     "other carcinomas": "COADREAD LUAD HNSC LUSC STAD BLCA LIHC KIRC KIRP COAD READ ESCA PAAD KICH CHOL",
 }
 GROUP_OF = {name: group for group, names in _GROUPS.items() for name in names.split()}
-
-
-class Settings(PaperSettings):
-    FOR_FEATURES = ("resolution",)
-
-    resolution: Resolution = "arm"
-    groups: Literal["none", "biological", "random"] = "none"
-    classifier: Literal["xgboost"] | Comparator = "xgboost"
-    rounds: int = Field(default=800, ge=1, le=10_000)
-    max_depth: int = Field(default=2, ge=1, le=30)
-    learning_rate: float = Field(default=0.1, gt=0, le=1)
-    subsample: float = Field(default=0.8, gt=0, le=1)
-    colsample_bytree: float = Field(default=0.2, gt=0, le=1)
-    balanced: bool = True
 
 
 def features(

@@ -2,15 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from primarysite.errors import PrimarysiteError
 from primarysite.learning.calibration import Calibration
 from primarysite.measurements import Kind, Progress, Sample, Source
+from primarysite.recipes.outlines import RecipeSettings as RecipeSettings
 
 CONFIDENT, UNCERTAIN, UNCLASSIFIABLE = "confident", "uncertain", "unclassifiable"
 
@@ -27,35 +26,6 @@ class Features(Protocol):
     def take(self, rows: ArrayLike, /) -> Self: ...
 
     def __len__(self) -> int: ...
-
-
-class RecipeSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    FOR_FEATURES: ClassVar[tuple[str, ...]] = ()
-    """The settings that `Recipe.features` takes as keywords."""
-
-    seed: int = Field(default=0, ge=0, lt=2**31)
-    test_fraction: float = Field(default=0.3, ge=0, le=0.9)
-
-    @classmethod
-    def for_features(cls, values: Mapping[str, Any]) -> dict[str, Any]:
-        """From a model's stored settings, whatever others they hold. One that they lack has its default."""
-        settings = cls.parse({name: values[name] for name in cls.FOR_FEATURES if name in values})
-        return {name: getattr(settings, name) for name in cls.FOR_FEATURES}
-
-    @classmethod
-    def parse(cls, values: Mapping[str, Any]) -> Self:
-        try:
-            return cls(**values)
-        except ValidationError as error:
-            faults = "; ".join(
-                ": ".join([*map(str, fault["loc"][:1]), fault["msg"].lower()]) for fault in error.errors()
-            )
-            known = ", ".join(f"{name}={field.default}" for name, field in cls.model_fields.items())
-            raise PrimarysiteError(
-                f"Bad setting. {faults}. The settings and defaults are: {known}."
-            ) from None
 
 
 @dataclass(frozen=True)
@@ -138,6 +108,8 @@ class Classifier(Protocol):
 
 
 class Recipe(Protocol):
+    """It may also have the other fields of `recipes.Outline`."""
+
     Settings: type[RecipeSettings]
     KINDS: Sequence[Kind]
     """The kinds that it reads."""

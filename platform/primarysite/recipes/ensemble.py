@@ -12,13 +12,11 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
-from pydantic import Field
 
 from primarysite.errors import PrimarysiteError
 from primarysite.features import dna, levels
 from primarysite.learning.committee import Schedule
 from primarysite.measurements import Progress, Sample, Source
-from primarysite.recipes.contract import RecipeSettings
 from primarysite.recipes.ensemble_parts.classifier import Ensemble
 from primarysite.recipes.ensemble_parts.dna_training import fit_dna, with_flood_watch
 from primarysite.recipes.ensemble_parts.jury import Jury
@@ -26,15 +24,10 @@ from primarysite.recipes.ensemble_parts.matrix_model import fit_matrix, telling_
 from primarysite.recipes.ensemble_parts.plan import HeldOut, Plan
 from primarysite.recipes.ensemble_parts.reading import Reading
 from primarysite.recipes.ensemble_parts.storage import from_files
+from primarysite.recipes.outlines.ensemble import KINDS as KINDS
+from primarysite.recipes.outlines.ensemble import Settings
 
-KINDS = (*dna.KINDS, *levels.KINDS)
 FEATURES_VERSION = 1
-
-
-class Settings(RecipeSettings):
-    members: int = Field(default=5, ge=1, le=30)
-    units: int = Field(default=256, ge=4, le=2048)
-    epochs: int = Field(default=40, ge=1, le=1000)
 
 
 def features(samples: Sequence[Sample], source: Source, progress: Progress) -> pa.Table:

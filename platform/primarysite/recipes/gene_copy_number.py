@@ -1,51 +1,37 @@
 """GISTIC's call for each gene; the top 300 by ExtraTrees; their principal components; then XGBoost."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import pandas as pd
-from pydantic import Field
 from sklearn.base import BaseEstimator
 from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from primarysite.features.values import Profiles
-from primarysite.learning.comparators import Comparator
 from primarysite.learning.out_of_bag import ExtraTreesRanking
 from primarysite.learning.trees import BoostedTrees
 from primarysite.measurements import Kind, Progress, Sample, Source
 from primarysite.recipes.contract import Call
 from primarysite.recipes.gaps import with_gaps_noted
+from primarysite.recipes.outlines.gene_copy_number import CACHED as CACHED
+from primarysite.recipes.outlines.gene_copy_number import (
+    COMPARATORS,
+    KINDS,
+    Settings,
+)
+from primarysite.recipes.outlines.gene_copy_number import TUNED_BY as TUNED_BY
 from primarysite.recipes.panels import accuracy_by_panel, markers_of, panel_sizes
-from primarysite.recipes.paper import Fitted, Method, PaperSettings, Study, classifier_or
+from primarysite.recipes.paper import Fitted, Method, Study, classifier_or
 
-KINDS = (Kind.GENE_COPY_NUMBER,)
 FEATURES_VERSION = 1
-CACHED = False
-COMPARATORS = ("knn", "naive-bayes", "linear-svm", "adaboost")
-GRID = {"max_depth": [3, 6, 9], "reg_lambda": [0.3, 1.0]}
-TUNED_BY = "accuracy"
 
 _COMPARATOR_PARAMETERS: dict[str, dict[str, Any]] = {
     "knn": {"n_neighbors": 5},
     "linear-svm": {"C": 0.01},
     "adaboost": {"n_estimators": 200},
 }
-
-
-class Settings(PaperSettings):
-    genes: int = Field(default=300, ge=1, le=100_000)
-    trees: int = Field(default=100, ge=1, le=10_000)
-    elimination_step: float = Field(default=0.8, ge=0.01, lt=1)
-    pca: bool = True
-    oversample: bool = False
-    classifier: Literal["xgboost"] | Comparator = "xgboost"
-    rounds: int = Field(default=100, ge=1, le=10_000)
-    max_depth: int = Field(default=9, ge=1, le=30)
-    learning_rate: float = Field(default=0.1, gt=0, le=1)
-    reg_lambda: float = Field(default=0.3, ge=0)
-    max_bin: int = Field(default=32, ge=2, le=1024)
 
 
 def features(samples: Sequence[Sample], source: Source, progress: Progress) -> Profiles:

@@ -3,10 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Literal
 
 import pandas as pd
-from pydantic import Field
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from primarysite.features.values import Profiles
@@ -19,36 +17,16 @@ from primarysite.measurements import Sample
 from primarysite.recipes import hierarchy_analyses as analyses
 from primarysite.recipes import profiles
 from primarysite.recipes.contract import Call, Evidence
+from primarysite.recipes.outlines.hierarchy import CACHED as CACHED
+from primarysite.recipes.outlines.hierarchy import KINDS, Settings
+from primarysite.recipes.outlines.hierarchy import TUNED_BY as TUNED_BY
 from primarysite.recipes.paper import Fitted, Method
 
-KINDS, features, lacks = profiles.KINDS, profiles.features, profiles.lacks
+features, lacks = profiles.features, profiles.lacks
 FEATURES_VERSION = 1
-CACHED = False
-COMPARATORS = ("flat",)
-GRID = {"trees": [50, 100, 200, 400]}
-TUNED_BY = "accuracy"
 
 # The paper's beta difference of 0.2 is relaxed to 0.15, and then to 0.1.
 _RELAXATIONS = (1, 0.75, 0.5)
-
-
-class Settings(profiles.ProfileSettings):
-    classifier: Literal["two-tiers", "flat"] = "two-tiers"
-    test_fraction: float = Field(default=0.2, ge=0, le=0.9)
-    most_missing: float = Field(default=0, ge=0, lt=1)
-    sex_chromosomes: bool = False
-    variable_share: float = Field(default=0.01, gt=0, le=1)
-    groups: int = Field(default=0, ge=0)
-    """With 0 the silhouette chooses."""
-    anova_alpha: float = Field(default=0.5, gt=0, le=1)
-    tukey_alpha: float = Field(default=0.01, ge=1e-6, lt=1)
-    beta_difference: float = Field(default=0.2, gt=0, lt=1)
-    log2_fold_change: float = Field(default=1, gt=0)
-    fewest_markers: int = Field(default=50, ge=1)
-    boruta_rounds: int = Field(default=12, ge=0, le=1000)
-    boruta_samples: int = Field(default=500, ge=20)
-    trees: int = Field(default=200, ge=1, le=5000)
-    balanced: bool = False
 
 
 def estimator(settings: Settings) -> Pipeline:

@@ -1,10 +1,7 @@
 """A small panel of tissue-specific markers, ranked by MFMD, under any of eight classifiers."""
 
-from typing import Literal, get_args
-
 import numpy as np
 import pandas as pd
-from pydantic import Field, PositiveInt
 from sklearn.base import BaseEstimator, clone
 from sklearn.impute import KNNImputer
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -17,32 +14,16 @@ from primarysite.learning.components import PrincipalComponents
 from primarysite.learning.screens import MFMD, ProbeFilter, TTestScreen
 from primarysite.measurements import Kind
 from primarysite.recipes import profiles
+from primarysite.recipes.outlines.marker_panel import CACHED as CACHED
+from primarysite.recipes.outlines.marker_panel import KINDS, Settings
+from primarysite.recipes.outlines.marker_panel import TUNED_BY as TUNED_BY
 from primarysite.recipes.paper import Method, Part, Study
 
-KINDS, features, lacks = profiles.KINDS, profiles.features, profiles.lacks
+features, lacks = profiles.features, profiles.lacks
 FEATURES_VERSION = 1
-CACHED = False
-Classifier = Literal["linear-svm", "lasso", "forest", "knn", "tree", "mlp", "naive-bayes", "lda"]
-COMPARATORS = get_args(Classifier)[1:]
-GRID = {"markers": [50, 100, 200, 500, 1000, 2000]}
-TUNED_BY = "accuracy"
 
 _SIZES = (10, 20, 50, 100, 200, 500, 1000, 2000)
 _PROMOTER = ("TSS1500", "TSS200")
-
-
-class Settings(profiles.ProfileSettings):
-    classifier: Classifier = "linear-svm"
-    test_fraction: float = Field(default=0.2, ge=0, le=0.9)
-    most_missing: float = Field(default=0.3, ge=0, lt=1)
-    neighbours: int = Field(default=5, ge=1, le=100)
-    fdr: float = Field(default=0.01, gt=0, le=1)
-    f_weight: float = Field(default=1, gt=0, le=1)
-    distance_weight: float = Field(default=1, gt=0, le=1)
-    markers: PositiveInt | Literal["all"] = 1000
-    """With `all` there is no test and no ranking: the paper's comparison of whole profiles."""
-    variance: float = Field(default=0.95, gt=0, le=1)
-    """With 1 there is no PCA."""
 
 
 def estimator(settings: Settings) -> Pipeline:

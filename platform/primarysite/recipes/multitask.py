@@ -1,16 +1,14 @@
 """Each type's top genes against its normal tissue by DESeq2, then multi-task logistic regression."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import BeforeValidator, Field, NonNegativeFloat
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from primarysite.features.values import Profiles
-from primarysite.learning.comparators import Comparator
 from primarysite.learning.gene_selection import DifferentialGenes
 from primarysite.learning.multitask import MultiTaskLogistic
 from primarysite.learning.ranking import MrmrRanking, SvmRanking
@@ -18,14 +16,12 @@ from primarysite.measurements import Sample
 from primarysite.recipes import profiles
 from primarysite.recipes.contract import Call
 from primarysite.recipes.gaps import with_gaps_noted
+from primarysite.recipes.outlines.multitask import CACHED as CACHED
+from primarysite.recipes.outlines.multitask import COMPARATORS, KINDS, Settings
 from primarysite.recipes.panels import accuracy_by_panel, markers_of, panel_sizes
-from primarysite.recipes.paper import Fitted, Method, PaperSettings, Study, classifier_or
-from primarysite.units import EXPRESSION
+from primarysite.recipes.paper import Fitted, Method, Study, classifier_or
 
-KINDS = EXPRESSION
 FEATURES_VERSION = 1
-CACHED = False
-COMPARATORS = ("linear-svm", "rbf-svm", "knn", "forest", "tree")
 
 _COMPARATOR_PARAMETERS: dict[str, dict[str, Any]] = {
     "linear-svm": {"C": 0.01},
@@ -38,26 +34,6 @@ _RANKINGS = {"linear-svm": SvmRanking, "mrmr": MrmrRanking}
 _PANEL_SIZES = (75, *range(100, 1001, 100))
 # Those that a size factor turns into counts. TPM and FPKM also divide by each gene's length.
 _UNITS = ("counts", "rsem", "normalized", "cpm")
-
-_ONE_OR_SEVERAL = BeforeValidator(lambda own: own if isinstance(own, list | tuple) else str(own).split(","))
-_Lambda1 = Annotated[float, Field(ge=1e-8, le=1e4)]
-
-
-class Settings(PaperSettings):
-    FOR_FEATURES = ("kind",)
-
-    test_fraction: float = Field(default=0.2, ge=0, le=0.9)
-    kind: Literal["mrna", "lncrna", "mirna"] = "mrna"
-    genes_per_type: int = Field(default=75, ge=1)
-    significance: float = Field(default=0.05, gt=0, le=1)
-    fold_change: float = Field(default=2, ge=1)
-    panel: Literal["none", "linear-svm", "mrmr"] = "none"
-    panel_genes: int = Field(default=75, ge=1)
-    classifier: Literal["multitask"] | Comparator = "multitask"
-    lambda1: Annotated[tuple[_Lambda1, ...], _ONE_OR_SEVERAL, Field(min_length=1)] = (1e-2, 1e-3, 1e-4)
-    lambda2: Annotated[tuple[NonNegativeFloat, ...], _ONE_OR_SEVERAL, Field(min_length=1)] = (1e-3, 1e-5)
-    penalty_folds: int = Field(default=10, ge=2, le=100)
-    penalty_repeats: int = Field(default=1, ge=1, le=100)
 
 
 features = profiles.features

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pydantic import Field
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_selection import SelectorMixin
@@ -24,20 +23,14 @@ from primarysite.learning.comparators import COMPARATORS, probabilities_of
 from primarysite.learning.sharing import memory_for
 from primarysite.learning.splits import held_out
 from primarysite.measurements import Kind, Progress, Sample, no_progress
-from primarysite.recipes.contract import FEWEST_IN_A_MEAN, Call, Features, Prior, RecipeSettings
+from primarysite.recipes.contract import FEWEST_IN_A_MEAN, Call, Features, Prior
+from primarysite.recipes.outlines import PaperSettings as PaperSettings
 
 # Votes of neighbours or trees are often zero, which no temperature could soften.
 _LEAST_PROBABILITY = 1e-3
 # AdaBoost's probabilities are nearly flat, and naive Bayes's nearly certain.
 _LOG_TEMPERATURES = (-7.0, 4.0)
 _MARKERS_PROFILED = 60
-
-
-class PaperSettings(RecipeSettings):
-    classifier: str
-    """A recipe narrows this to its own classifier's name and `Comparator`, with a default."""
-    calibration_fraction: float = Field(default=0.25, ge=0, le=0.5)
-    """The training patients that a first fit leaves out. With 0 there is none, and no call is confident."""
 
 
 def classifier_or(own: BaseEstimator, settings: PaperSettings) -> BaseEstimator:

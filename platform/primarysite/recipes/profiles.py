@@ -1,7 +1,7 @@
 """What the methods that read one kind of expression or methylation share."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, Literal, cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -14,17 +14,13 @@ from primarysite.learning.columns import View
 from primarysite.measurements import Kind, Progress, Sample, Source
 from primarysite.recipes.contract import UNCLASSIFIABLE, Call
 from primarysite.recipes.gaps import doubted, with_gaps_noted
-from primarysite.recipes.paper import Fitted, PaperSettings, Part
+from primarysite.recipes.outlines import PROFILE_KINDS
+from primarysite.recipes.outlines import ProfileSettings as ProfileSettings
+from primarysite.recipes.paper import Fitted, Part
 
-KINDS = (Kind.METHYLATION, Kind.MRNA, Kind.LNCRNA, Kind.MIRNA)
+KINDS = PROFILE_KINDS
 
 _PER_KILOBASE = {"tpm", "fpkm", "fpkm_uq"}
-
-
-class ProfileSettings(PaperSettings):
-    FOR_FEATURES: ClassVar[tuple[str, ...]] = ("kind",)
-
-    kind: Literal["methylation", "mrna", "lncrna", "mirna"] = "methylation"
 
 
 def features(samples: Sequence[Sample], source: Source, progress: Progress, *, kind: str) -> Profiles:

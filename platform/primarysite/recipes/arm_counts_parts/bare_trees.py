@@ -9,8 +9,9 @@ from primarysite.features.arm_counts import NAMES
 from primarysite.learning.calibration import Calibration, reweighted
 from primarysite.learning.trees import BoostedTrees
 from primarysite.measurements import Sample
-from primarysite.recipes.arm_counts_parts.inputs import KINDS, reviewed
+from primarysite.recipes.arm_counts_parts.inputs import reviewed
 from primarysite.recipes.contract import Call, Prior
+from primarysite.recipes.outlines.arm_counts import KINDS
 
 TREES = "trees.ubj"
 

@@ -8,8 +8,7 @@ from primarysite.genome.builds import AUTOSOMES
 from primarysite.measurements import Kind, Sample
 from primarysite.recipes.contract import Call
 from primarysite.recipes.gaps import doubted
-
-KINDS = (Kind.MUTATIONS, Kind.SEGMENTS)
+from primarysite.recipes.outlines.arm_counts import KINDS
 
 _AUTOSOMES_EXPECTED = 20
 
