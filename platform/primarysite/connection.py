@@ -17,6 +17,7 @@ from primarysite.formats.typed_options import read_options
 from primarysite.jobs.export import export
 from primarysite.jobs.frozen_cohort import MATRIX_KINDS, FrozenCohort
 from primarysite.jobs.selection import Selection
+from primarysite.jobs.waiting import outcome
 from primarysite.measurements import Kind
 from primarysite.models.prior import prior_of
 from primarysite.settings import Settings, load_settings
@@ -70,14 +71,14 @@ class Connection:
         if model is not None:
             with transaction(self._engine) as connection:
                 version = models.version_named(connection, model)
-            model = f"{version.name}@{version.number}"
+            model = version.reference
         return self._frame(browse.PREDICTIONS, model=model, dataset=dataset)[::-1].reset_index(drop=True)
 
     def probabilities(self, model: str, dataset: str | None = None) -> pd.DataFrame:
         """Samples by types. An unclassifiable sample's row is NaN."""
         with transaction(self._engine) as connection:
             version = models.version_named(connection, model)
-            calls = self.predictions(f"{version.name}@{version.number}", dataset)
+            calls = self.predictions(version.reference, dataset)
             found = browse.probabilities(connection, calls["id"].tolist())
         rows = [found[own] or [math.nan] * len(version.classes) for own in calls["id"]]
         index = pd.MultiIndex.from_frame(calls[["dataset", "sample_id"]])
@@ -206,12 +207,10 @@ class Connection:
 
     def wait(self, job_id: int) -> Result:
         """Raises the job's error if it fails."""
-        job = self._client.wait(job_id)
-        if job["state"] != "succeeded":
-            raise PrimarysiteError(
-                job["error"] if job["state"] == "failed" else f"Job {job_id} was cancelled."
-            )
-        return {"job_id": job_id, "state": job["state"], **job["result"]}
+        result = outcome(self._engine, job_id)
+        if result["state"] != "succeeded":
+            raise PrimarysiteError(result["error"])
+        return result
 
     def _started(self, job_id: int, wait: bool) -> Result:
         return self.wait(job_id) if wait else {"job_id": job_id, "state": "queued"}

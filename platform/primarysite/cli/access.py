@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -62,7 +62,7 @@ def create(
             raise typer.BadParameter("That time has passed.", param_hint="--expires")
         token = tokens.create(connection, name, role.value, expires_at)
     result = {"name": name, "token": token, "role": role.value, "expires_at": expires_at}
-    output.show(result, as_json, lambda _: output.say(token))
+    output.tell(result, as_json, token)
 
 
 @tokens.command()
@@ -72,7 +72,7 @@ def revoke(name: str, as_json: AsJson = False) -> None:
 
     with common.database() as connection:
         tokens.revoke(connection, name)
-    output.show({"name": name, "is_revoked": True}, as_json, lambda _: output.say(f"Revoked {name}."))
+    output.tell({"name": name, "is_revoked": True}, as_json, f"Revoked {name}.")
 
 
 @tokens.command("list")
@@ -81,11 +81,7 @@ def list_tokens(as_json: AsJson = False) -> None:
     from primarysite.store import tokens
 
     with common.database() as connection:
-        _show(tokens.live(connection), ["name", "role", "created_at", "expires_at"], as_json)
-
-
-def _show(rows: list[dict[str, Any]], columns: list[str], as_json: bool) -> None:
-    output.show(rows, as_json, lambda _: output.table(rows, columns))
+        output.show_table(tokens.live(connection), as_json, ["name", "role", "created_at", "expires_at"])
 
 
 @analysts.command()
@@ -114,7 +110,7 @@ def add(
         "connections": connections,
         "timeout_seconds": timeout,
     }
-    output.show(result, as_json, lambda _: output.say(url))
+    output.tell(result, as_json, url)
 
 
 @analysts.command()
@@ -124,7 +120,7 @@ def remove(name: str, as_json: AsJson = False) -> None:
 
     with common.database() as connection:
         analysts.remove(connection, name)
-    output.show({"name": name, "is_removed": True}, as_json, lambda _: output.say(f"Removed {name}."))
+    output.tell({"name": name, "is_removed": True}, as_json, f"Removed {name}.")
 
 
 @analysts.command("list")
@@ -133,10 +129,10 @@ def list_analysts(as_json: AsJson = False) -> None:
     from primarysite.store import analysts
 
     with common.database() as connection:
-        _show(
+        output.show_table(
             analysts.listed(connection),
-            ["name", "login", "connections", "timeout_seconds", "created_at"],
             as_json,
+            ["name", "login", "connections", "timeout_seconds", "created_at"],
         )
 
 
@@ -147,7 +143,7 @@ def harden(as_json: AsJson = False) -> None:
 
     with common.database() as connection:
         statements = analysts.hardening(analysts.owner(connection))
-    output.show(statements, as_json, lambda _: output.say(";\n".join(statements) + ";"))
+    output.tell(statements, as_json, ";\n".join(statements) + ";")
 
 
 @datasets.command("list")
@@ -156,7 +152,7 @@ def list_datasets(as_json: AsJson = False) -> None:
     from primarysite.store import grants
 
     with common.database() as connection:
-        _show(grants.datasets(connection), ["dataset", "is_restricted", "granted_to"], as_json)
+        output.show_table(grants.datasets(connection), as_json, ["dataset", "is_restricted", "granted_to"])
 
 
 @datasets.command()
@@ -215,7 +211,7 @@ def _show_dataset(name: str, as_json: bool) -> None:
     said = f"{name} is open to every analyst and token."
     if dataset["is_restricted"]:
         said = f"{name} is restricted. It is granted to {', '.join(dataset['granted_to']) or 'nobody'}."
-    output.show(dataset, as_json, lambda _: output.say(said))
+    output.tell(dataset, as_json, said)
 
 
 @commands.command()
@@ -235,4 +231,4 @@ def audit(
         entries = audit.entries(
             connection, actor, action, _moment(since, "--since", -1) if since else None, limit=limit
         )
-    _show(entries[::-1], ["created_at", "actor", "action", "subject", "details"], as_json)
+    output.show_table(entries[::-1], as_json, ["created_at", "actor", "action", "subject", "details"])

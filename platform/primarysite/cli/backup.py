@@ -39,9 +39,7 @@ def backup(
     as_json: AsJson = False,
 ) -> None:
     """Write all that is stored to one file, while jobs go on."""
-    from primarysite.settings import load_settings
     from primarysite.store.backups import back_up
-    from primarysite.store.database import engine_for
 
     if schedule is not None:
         _schedule(schedule, timezone, file, keep, as_json)
@@ -50,9 +48,9 @@ def backup(
         raise typer.BadParameter("Name the file to write, or pass --schedule.", param_hint="FILE")
     _check_new(file, "FILE", force)
     with common.progress_bar() as progress:
-        result = back_up(engine_for(load_settings().database()), file, progress)
+        result = back_up(common.engine(), file, progress)
     said = f"Wrote {count(result['rows'], 'row')} to {file} ({result['bytes'] / 1e6:,.1f} MB)."
-    output.show(result, as_json, lambda _: output.say(said))
+    output.tell(result, as_json, said)
 
 
 def _schedule(cron: str, timezone: str, folder: Path | None, keep: int, as_json: bool) -> None:
@@ -69,7 +67,7 @@ def _schedule(cron: str, timezone: str, folder: Path | None, keep: int, as_json:
             next_at = schedules.put(connection, "backup", cron, "backup", parameters, timezone=timezone)
         audit.record(connection, "schedule", "backup", {"cron": cron, **parameters})
     said = f"The next backup is at {output.cell(next_at)}." if next_at else "No backups are scheduled."
-    output.show({"next_at": next_at, **parameters}, as_json, lambda _: output.say(said))
+    output.tell({"next_at": next_at, **parameters}, as_json, said)
 
 
 @commands.command()
@@ -91,7 +89,6 @@ def restore(
     from primarysite.local import stack
     from primarysite.settings import load_settings
     from primarysite.store.backup_file import opened, read_erasures
-    from primarysite.store.database import engine_for
     from primarysite.store.rebuilding import check_may_clear
     from primarysite.store.restore import restore
 
@@ -103,7 +100,7 @@ def restore(
             with common.database() as connection:
                 check_may_clear(connection, replace)
     with stack.database_alone(settings), common.progress_bar() as progress:
-        result = restore(engine_for(settings.database()), file, replace, digests, progress)
+        result = restore(common.engine(), file, replace, digests, progress)
     output.show(result, as_json, _print_restored)
 
 

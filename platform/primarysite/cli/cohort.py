@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from primarysite.cli import common, output, results, source_steps
+from primarysite.cli import common, output, results
 from primarysite.cli.output import AsJson
 
 app = typer.Typer(name="cohort", help="Saved selections of samples, with frozen snapshots.")
@@ -40,8 +40,7 @@ def create(
     from primarysite.jobs.selection import Selection
 
     selection = Selection.parse(dataset, require, types, sample_types, largest, min_per_type, normals, label)
-    jobs = common.client()
-    common.follow(jobs, jobs.cohort(name, selection, redefine, follow), wait, as_json, results.cohort)
+    common.follow(common.client().cohort(name, selection, redefine, follow), wait, as_json, results.cohort)
 
 
 @app.command("follow")
@@ -57,15 +56,17 @@ def follow_datasets(
         (followers.unfollow_cohort if stop else followers.follow_cohort)(connection, name)
         if not stop:
             followers.start_snapshot(connection, name)
-    source_steps.woken()
+    common.wake_workers()
     said = f"{name} {'no longer ' if stop else ''}follows its datasets."
-    output.show({"cohort": name, "follows": not stop}, as_json, lambda _: output.say(said))
+    output.tell({"cohort": name, "follows": not stop}, as_json, said)
 
 
 @app.command("list")
 def list_cohorts(as_json: AsJson = False) -> None:
     """List cohorts, each at its latest snapshot."""
-    common.show_listing("COHORTS", {}, ["cohort", "snapshot", "samples", "types", "created_at"], as_json)
+    output.show_table(
+        common.listing("COHORTS"), as_json, ["cohort", "snapshot", "samples", "types", "created_at"]
+    )
 
 
 @app.command()

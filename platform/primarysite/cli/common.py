@@ -2,8 +2,8 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,7 +16,7 @@ from primarysite.formats.options import ReadOptions
 from primarysite.measurements import Kind, Progress
 
 if TYPE_CHECKING:
-    from sqlalchemy import Connection
+    from sqlalchemy import Connection, Engine
 
     from primarysite.jobs.submit import Client
 
@@ -36,6 +36,8 @@ Types = Annotated[list[str] | None, typer.Option(metavar="T,...", help="The only
 Weights = Annotated[
     list[str] | None, typer.Option("--prior", metavar="T=WEIGHT,...", help="Multiply a type's probability.")
 ]
+
+Printer = Callable[[dict[str, Any]], None]
 
 _HINT_AFTER_SECONDS = 15
 
@@ -60,26 +62,46 @@ def client() -> "Client":
     return Client(load_settings())
 
 
-@contextmanager
-def database() -> Iterator["Connection"]:
+def engine() -> "Engine":
     from primarysite.settings import load_settings
-    from primarysite.store.database import engine_for, transaction
+    from primarysite.store.database import engine_for
 
-    with transaction(engine_for(load_settings().database())) as connection:
-        yield connection
+    return engine_for(load_settings().database())
 
 
-def show_listing(
-    name: str, filters: Mapping[str, Any], columns: Sequence[str], as_json: bool, limit: int | None = None
-) -> None:
+def database() -> AbstractContextManager["Connection"]:
+    from primarysite.store.database import transaction
+
+    return transaction(engine())
+
+
+def wake_workers() -> None:
+    """After a commit that made jobs."""
+    from primarysite.jobs import queue
+    from primarysite.settings import load_settings
+
+    queue.wake(load_settings())
+
+
+def listing(name: str, limit: int | None = None, **filters: Any) -> list[dict[str, Any]]:
     """With a limit, the newest rows."""
     from primarysite.store import listings
 
     with database() as connection:
-        rows = listings.page(
-            connection, getattr(listings, name), filters, limit, newest_first=bool(limit)
-        ).items
-    output.show(rows[::-1] if limit else rows, as_json, lambda rows: output.table(rows, columns))
+        rows = listings.page(connection, getattr(listings, name), filters, limit, None, bool(limit)).items
+    return rows[::-1] if limit else rows
+
+
+def listing_of(name: str, **owner: str) -> list[dict[str, Any]]:
+    """Of a dataset or a model, which must exist."""
+    from primarysite.store import names
+    from primarysite.store.tables.data import Dataset
+    from primarysite.store.tables.models import Model
+
+    with database() as connection:
+        for column, own in owner.items():
+            names.id_of(connection, {"dataset": Dataset, "model": Model}[column], own)
+    return listing(name, None, **owner)
 
 
 @contextmanager
@@ -109,28 +131,32 @@ def progress_bar() -> Iterator[Progress]:
         yield update
 
 
-def finished(jobs: "Client", job_id: int, as_json: bool = False) -> dict[str, Any]:
+def finished(job_id: int, as_json: bool) -> dict[str, Any]:
     """The result of a job, once it has succeeded."""
+    from primarysite.jobs.waiting import outcome
+
     try:
         with progress_bar() as progress:
-            job = jobs.wait(job_id, progress)
+            result = outcome(engine(), job_id, progress)
     except KeyboardInterrupt:
         output.note(f"The job goes on. `primarysite job cancel {job_id}` stops it.")
         raise
-    head = {"job_id": job_id, "state": job["state"]}
-    if job["state"] == "succeeded":
-        return head | dict(job["result"])
-    cause = job["error"] if job["state"] == "failed" else f"Job {job_id} was cancelled."
+    if result["state"] == "succeeded":
+        return result
     if as_json:
-        output.print_json(head | {"error": cause})
-    raise (output.AlreadyShownError if as_json else PrimarysiteError)(cause)
+        output.print_json(result)
+    raise (output.AlreadyShownError if as_json else PrimarysiteError)(result["error"])
 
 
-def follow(
-    jobs: "Client", job_id: int, wait: bool, as_json: bool, for_people: Callable[[dict[str, Any]], None]
-) -> None:
+def follow(job_id: int, wait: bool, as_json: bool, for_people: Printer) -> None:
     if wait:
-        output.show(finished(jobs, job_id, as_json), as_json, for_people)
+        output.show(finished(job_id, as_json), as_json, for_people)
     else:
         queued = f"Queued job {job_id}. `primarysite job show {job_id}` says how it is going."
-        output.show({"job_id": job_id, "state": "queued"}, as_json, lambda _: output.say(queued))
+        output.tell({"job_id": job_id, "state": "queued"}, as_json, queued)
+
+
+def start(job_id: int, wait: bool, as_json: bool, for_people: Printer) -> None:
+    """Likewise, for a job that the command has stored itself."""
+    wake_workers()
+    follow(job_id, wait, as_json, for_people)

@@ -50,9 +50,8 @@ def compare(
 ) -> None:
     """Score recipes on the same splits of patients and the same inputs, with paired tests."""
     lineup = Lineup(entrants, assignments(settings), Search.parse(grid, tune), comparators, inputs)
-    jobs = common.client()
-    job_id = jobs.compare(lineup, cohort, Resampling.parse(folds, repeats, hold_out), seed)
-    common.follow(jobs, job_id, wait, as_json, results.compare)
+    job_id = common.client().compare(lineup, cohort, Resampling.parse(folds, repeats, hold_out), seed)
+    common.follow(job_id, wait, as_json, results.compare)
 
 
 @commands.command()
@@ -63,18 +62,14 @@ def analyse(
     as_json: AsJson = False,
 ) -> None:
     """Run a model's slower analyses: its paper's own, a UMAP, and gene-set enrichment of its markers."""
-    jobs = common.client()
-    common.follow(jobs, jobs.analyse(name, listed(only)), wait, as_json, results.analyse)
+    common.follow(common.client().analyse(name, listed(only)), wait, as_json, results.analyse)
 
 
 @comparisons.command("list")
 def list_comparisons(as_json: AsJson = False) -> None:
     """List comparisons."""
-    from primarysite.store import evaluations
-
     columns = ["comparison", "cohort", "snapshot", "entrants", "inputs", "created_at"]
-    with common.database() as connection:
-        output.show(evaluations.comparisons(connection), as_json, lambda rows: output.table(rows, columns))
+    output.show_table(common.listing("COMPARISONS"), as_json, columns)
 
 
 @comparisons.command("show")
@@ -127,7 +122,7 @@ def figures(
         path = folder / f"{stem}.{kind}"
         path.write_bytes(figure.render(kind))
         written.append({"title": figure.title, "file": str(path)})
-    output.show(written, as_json, lambda _: output.say(f"Wrote {count(len(written), 'figure')} to {folder}."))
+    output.tell(written, as_json, f"Wrote {count(len(written), 'figure')} to {folder}.")
 
 
 def _findings(name: str) -> Any:

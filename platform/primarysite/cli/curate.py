@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from primarysite.cli import common, output, source_results, source_steps
+from primarysite.cli import common, output, source_results
 from primarysite.cli.output import AsJson
 from primarysite.errors import PrimarysiteError
 from primarysite.measurements import USABLE_ID, is_usable_id
@@ -72,7 +72,7 @@ def correct(
 ) -> None:
     """Correct samples' labels, now and in every later release."""
     job_id = _record(name, samples, _cells(label, sample_type), reason)
-    source_steps.job(job_id, wait, as_json, source_results.revision)
+    common.start(job_id, wait, as_json, source_results.revision)
 
 
 @commands.command()
@@ -80,7 +80,7 @@ def exclude(
     name: str, samples: Samples, reason: Reason = None, wait: common.Wait = True, as_json: AsJson = False
 ) -> None:
     """Leave samples out, now and in every later release."""
-    source_steps.job(_record(name, samples, {}, reason), wait, as_json, source_results.revision)
+    common.start(_record(name, samples, {}, reason), wait, as_json, source_results.revision)
 
 
 @commands.command()
@@ -95,26 +95,24 @@ def reset(name: str, samples: Samples, wait: common.Wait = True, as_json: AsJson
             sources.change(connection, dataset_id, published=None)
             output.note("Excluded samples return with the next sync.")
         audit.record(connection, "reset-corrections", name, {"samples": len(samples)}, [dataset_id])
-    source_steps.job(job_id, wait, as_json, source_results.revision)
+    common.start(job_id, wait, as_json, source_results.revision)
 
 
 @commands.command("corrections")
 def list_corrections(name: str, as_json: AsJson = False) -> None:
     """List the corrections and exclusions, with who made them and why."""
     columns = ["sample_id", "cells", "is_excluded", "reason", "made_by", "created_at", "withdrawn_at"]
-    output.show(
-        source_steps.rows("CORRECTIONS", {"dataset": name}), as_json, lambda rows: output.table(rows, columns)
-    )
+    output.show_table(common.listing_of("CORRECTIONS", dataset=name), as_json, columns)
 
 
 @commands.command()
 def unlabelled(name: str, as_json: AsJson = False) -> None:
     """List the tumours that have no label, and their characteristics."""
-    from primarysite.store import samples, source_listings
+    from primarysite.store import corrections, samples
 
     with common.database() as connection:
         samples.current_release(connection, name)
-        output.show(source_listings.unlabelled(connection, name), as_json, source_results.unlabelled)
+        output.show(corrections.unlabelled(connection, name), as_json, source_results.unlabelled)
 
 
 @rules.command("add")
@@ -144,7 +142,7 @@ def add_rule(
         job_id, dataset_id = start_revision(connection, name)
         number = corrections.add_rule(connection, dataset_id, rule)
         audit.record(connection, "add-rule", name, {"rule": number}, [dataset_id])
-    source_steps.job(job_id, wait, as_json, source_results.revision)
+    common.start(job_id, wait, as_json, source_results.revision)
 
 
 @rules.command("remove")
@@ -162,13 +160,11 @@ def remove_rule(
         job_id, dataset_id = start_revision(connection, name)
         corrections.remove_rule(connection, dataset_id, rule)
         audit.record(connection, "remove-rule", name, {"rule": rule}, [dataset_id])
-    source_steps.job(job_id, wait, as_json, source_results.revision)
+    common.start(job_id, wait, as_json, source_results.revision)
 
 
 @rules.command("list")
 def list_rules(name: str, as_json: AsJson = False) -> None:
     """List a source's rules."""
     columns = ["rule", "conditions", "cancer_type", "sample_type"]
-    output.show(
-        source_steps.rows("RULES", {"dataset": name}), as_json, lambda rows: output.table(rows, columns)
-    )
+    output.show_table(common.listing_of("RULES", dataset=name), as_json, columns)

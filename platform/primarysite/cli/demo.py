@@ -49,7 +49,7 @@ def demo(
         if not as_json:
             say(f"\n== {title}")
             sys.stdout.flush()
-        result = report[kind] = common.finished(jobs, job_id, as_json)
+        result = report[kind] = common.finished(job_id, as_json)
         if kind == "train":
             with common.database() as connection:
                 version = models.version_named(connection, f"{name}@{result['version']}")

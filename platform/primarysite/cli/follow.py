@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from primarysite.cli import common, output, source_results, source_steps
+from primarysite.cli import common, output, source_results
 from primarysite.cli.output import AsJson
 from primarysite.errors import PrimarysiteError
 
@@ -37,17 +37,17 @@ def follow(
             followers.start_snapshot(connection, cohort)
         result = {"model": model, "cohort": None if stop else cohort, "needs_approval": approval}
         audit.record(connection, "unfollow" if stop else "follow", model, result)
-    source_steps.woken()
+    common.wake_workers()
     said = f"{model} follows no cohort." if stop else f"{model} follows {cohort}, which follows its datasets."
-    output.show(result, as_json, lambda _: output.say(said))
+    output.tell(result, as_json, said)
 
 
 @commands.command()
 def challenges(model: str, as_json: AsJson = False) -> None:
     """List a model's challengers, and show the last one's comparison and the calls that it changes."""
-    found = source_steps.rows("CHALLENGES", {"model": model})
+    found = common.listing_of("CHALLENGES", model=model)
     for last in found[-1:]:
-        last["changed_calls"] = source_steps.rows("CHALLENGE_CALLS", {"challenge_id": last["id"]})
+        last["changed_calls"] = common.listing("CHALLENGE_CALLS", challenge_id=last["id"])
     output.show(found, as_json, source_results.challenges)
 
 
@@ -95,12 +95,11 @@ def _promote(connection: "Connection", model: str, number: int, event: str) -> N
     from primarysite.store import events, followers, models
 
     version = models.version_named(connection, f"{model}@{number}")
-    models.promote(connection, version.model_id, number)
-    followers.after_promotion(connection, model)
+    followers.promote(connection, version)
     events.add(connection, event, model, f"{model}@{number} serves.", models.datasets_of(connection, version))
 
 
 def _show_serving(model: str, number: int, as_json: bool) -> None:
-    source_steps.woken()
+    common.wake_workers()
     result = {"model": model, "version": number, "is_promoted": True}
-    output.show(result, as_json, lambda _: output.say(f"{model} means {model}@{number}."))
+    output.tell(result, as_json, f"{model} means {model}@{number}.")

@@ -1,6 +1,5 @@
 """Jobs."""
 
-from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
@@ -23,7 +22,7 @@ def list_jobs(
 ) -> None:
     """List jobs."""
     columns = ["id", "kind", "state", "attempts", "stage", "created_at", "error"]
-    common.show_listing("JOBS", {"state": state}, columns, as_json, limit)
+    output.show_table(common.listing("JOBS", limit, state=state), as_json, columns)
 
 
 @app.command()
@@ -36,12 +35,12 @@ def show(
     from primarysite.store import jobs
 
     if wait:
-        common.finished(common.client(), job_id, as_json)
+        common.finished(job_id, as_json)
     with common.database() as connection:
         output.show(jobs.get(connection, job_id), as_json, _print_job)
 
 
-def _printer(kind: str) -> Callable[[dict[str, Any]], None]:
+def _printer(kind: str) -> common.Printer:
     known = results.BY_KIND | {"sync": source_results.sync, "revise": source_results.revision}
     return known.get(kind, _print_fields)
 
@@ -81,5 +80,4 @@ def retry(job_id: JobId, wait: common.Wait = True, as_json: AsJson = False) -> N
 
     with common.database() as connection:
         kind = jobs.get(connection, job_id)["kind"]
-    client = common.client()
-    common.follow(client, client.retry(job_id), wait, as_json, _printer(kind))
+    common.follow(common.client().retry(job_id), wait, as_json, _printer(kind))

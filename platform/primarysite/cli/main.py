@@ -20,6 +20,7 @@ from primarysite.cli import (
     output,
     pages,
     reference,
+    release,
     serve,
     services,
     source,
@@ -43,7 +44,7 @@ for command in (
     data.sql,
 ):
     app.command()(command)
-for group in (cohort.app, model.app, model.predictions, data.releases, job.app, reference.app):
+for group in (cohort.app, model.app, model.predictions, release.app, job.app, reference.app):
     app.add_typer(group, no_args_is_help=True)
 for module in (compare, pages, source, access, backup, serve):
     app.add_typer(module.commands)

@@ -41,9 +41,8 @@ def featurize(
     recipe: Recipe, cohort: Cohort, settings: Set = None, wait: common.Wait = True, as_json: AsJson = False
 ) -> None:
     """Compute and cache a cohort's features. Training does it if it has not been done."""
-    jobs = common.client()
     common.follow(
-        jobs, jobs.featurize(recipe, cohort, assignments(settings)), wait, as_json, results.featurize
+        common.client().featurize(recipe, cohort, assignments(settings)), wait, as_json, results.featurize
     )
 
 
@@ -66,16 +65,14 @@ def train(
     is_resampled = (folds, hold_out, repeats) != (None, None, 1)
     resampling = Resampling.parse(folds, repeats, hold_out) if is_resampled else None
     values, search = assignments(settings), Search.parse(grid, tune)
-    jobs = common.client()
     common.follow(
-        jobs, jobs.train(recipe, cohort, name, values, resampling, search), wait, as_json, results.train
+        common.client().train(recipe, cohort, name, values, resampling, search), wait, as_json, results.train
     )
 
 
 def evaluate(model: Model, cohort: Cohort, wait: common.Wait = True, as_json: AsJson = False) -> None:
     """Score a model on a cohort, leaving out the patients that it trained on."""
-    jobs = common.client()
-    common.follow(jobs, jobs.evaluate(model, cohort), wait, as_json, results.evaluate)
+    common.follow(common.client().evaluate(model, cohort), wait, as_json, results.evaluate)
 
 
 def predict(
@@ -88,10 +85,8 @@ def predict(
     as_json: AsJson = False,
 ) -> None:
     """Classify a dataset or a cohort, and store the calls."""
-    jobs = common.client()
     common.follow(
-        jobs,
-        jobs.predict(model, dataset, cohort, parse_prior(types, weights)),
+        common.client().predict(model, dataset, cohort, parse_prior(types, weights)),
         wait,
         as_json,
         results.predict,
@@ -108,20 +103,18 @@ def list_predictions(
 ) -> None:
     """List each model version's latest call for each sample."""
     filters = {"model": model, "dataset": dataset, "sample_id": sample, "status": status}
-    common.show_listing("PREDICTIONS", filters, PREDICTION_COLUMNS, as_json)
+    output.show_table(common.listing("PREDICTIONS", None, **filters), as_json, PREDICTION_COLUMNS)
 
 
 @app.command("list")
 def list_models(as_json: AsJson = False) -> None:
     """List model versions."""
-    from primarysite.store import listings
 
     def for_people(versions: list[dict[str, Any]]) -> None:
         columns = ["model", "version", "is_promoted", "recipe", "cohort", "accuracy", "created_at"]
         output.table([version | version["metrics"].get("test", {}) for version in versions], columns)
 
-    with common.database() as connection:
-        output.show(listings.page(connection, listings.MODELS, {}).items, as_json, for_people)
+    output.show(common.listing("MODELS"), as_json, for_people)
 
 
 @app.command()
@@ -158,7 +151,7 @@ def _print_version(version: dict[str, Any]) -> None:
 @app.command()
 def promote(model: Annotated[str, typer.Argument(help="NAME@VERSION.")], as_json: AsJson = False) -> None:
     """Make a version the one that answers to the model's name."""
-    from primarysite.store import models, names
+    from primarysite.store import followers, models, names
 
     with common.database() as connection:
         version = models.version_named(connection, model)
@@ -166,9 +159,11 @@ def promote(model: Annotated[str, typer.Argument(help="NAME@VERSION.")], as_json
             raise typer.BadParameter(
                 f"Say which version. {model}@{version.number} serves now.", param_hint="MODEL"
             )
-        models.promote(connection, version.model_id, version.number)
+        has_jobs = followers.promote(connection, version)
+    if has_jobs:
+        common.wake_workers()
     result = {"model": version.name, "version": version.number, "is_promoted": True}
-    output.show(result, as_json, lambda _: output.say(f"{version.name} now means {model}."))
+    output.tell(result, as_json, f"{version.name} now means {model}.")
 
 
 @app.command()
@@ -189,13 +184,13 @@ def export(
     with common.database() as connection:
         version = models.version_named(connection, model)
         exported = {"what": "bundle", "bundle": version.bundle_key}
-        audit.record(connection, "export", f"{version.name}@{version.number}", exported)
+        audit.record(connection, "export", version.reference, exported)
         size = file.write_bytes(models.bundle_bytes(connection, version))
     result = {"model": version.name, "version": version.number, "file": str(file), "bytes": size}
     result["holds_sample_values"] = version.holds_sample_values
     if version.holds_sample_values:
         output.note("The bundle holds values of its training samples. Share it only as you would the data.")
-    output.show(result, as_json, lambda _: output.say(f"Wrote {version.name}@{version.number} to {file}."))
+    output.tell(result, as_json, f"Wrote {version.reference} to {file}.")
 
 
 @app.command("import")
@@ -213,4 +208,4 @@ def import_bundle(
     manifest = Bundle.read(file).manifest
     with common.database() as connection:
         result = models.add_version(connection, name or manifest.name, manifest, file.read_bytes())
-    output.show(result, as_json, lambda _: output.say(f"{file} is {result['model']}@{result['version']}."))
+    output.tell(result, as_json, f"{file} is {result['model']}@{result['version']}.")

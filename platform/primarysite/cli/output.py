@@ -58,6 +58,14 @@ def show(result: Result, as_json: bool, for_people: Callable[[Result], None]) ->
     (print_json if as_json else for_people)(result)
 
 
+def tell(result: Any, as_json: bool, text: str) -> None:
+    show(result, as_json, lambda _: say(text))
+
+
+def show_table(rows: Sequence[Mapping[str, Any]], as_json: bool, columns: Sequence[str]) -> None:
+    show(rows, as_json, lambda _: table(rows, columns))
+
+
 def cell(value: Any, digits: int | None = 3) -> str:
     if value is None:
         return ""

@@ -1,7 +1,7 @@
 """Opening the pages, reports and exports."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -10,17 +10,7 @@ from primarysite.cli.classify import where_reports_are
 from primarysite.cli.output import AsJson
 from primarysite.errors import PrimarysiteError
 
-if TYPE_CHECKING:
-    from sqlalchemy import Engine
-
 commands = typer.Typer()
-
-
-def _engine() -> "Engine":
-    from primarysite.settings import load_settings
-    from primarysite.store.database import engine_for
-
-    return engine_for(load_settings().database())
 
 
 @commands.command()
@@ -42,8 +32,8 @@ def report(
 
     if bool(ids) == bool(sample or dataset or model):
         raise PrimarysiteError("Choose the predictions: by --sample, --dataset and --model, or else by --id.")
-    written = stored_reports.write(_engine(), folder, ids or (), dataset, sample, model)
-    output.show(written, as_json, lambda _: output.say(where_reports_are([own["report"] for own in written])))
+    written = stored_reports.write(common.engine(), folder, ids or (), dataset, sample, model)
+    output.tell(written, as_json, where_reports_are([own["report"] for own in written]))
 
 
 @commands.command()
@@ -65,7 +55,7 @@ def export(
     def for_people(result: dict[str, Any]) -> None:
         output.table(result["files"], ["file", "kind", "samples", "builds", "unit"])
 
-    output.show(export(_engine(), cohort, path, kind, force), as_json, for_people)
+    output.show(export(common.engine(), cohort, path, kind, force), as_json, for_people)
 
 
 @commands.command("open")
@@ -87,10 +77,6 @@ def open_pages(
         # After the #, the code reaches no log.
         url = f"{address}/sign-in#{tokens.create_link(connection)}"
     minutes = tokens.LINK_LASTS.seconds // 60
-    output.show(
-        {"url": url},
-        as_json,
-        lambda _: output.say(f"{url}\nThis link signs you in once, within {minutes} minutes."),
-    )
+    output.tell({"url": url}, as_json, f"{url}\nThis link signs you in once, within {minutes} minutes.")
     if browser and not as_json:
         webbrowser.open(url)

@@ -98,9 +98,7 @@ def check(service: Literal["worker", "scheduler", "api"], as_json: AsJson = Fals
         _ask_api(settings)
     elif wanted not in [(own["service"], own["host"]) for own in presence.alive(settings) or []]:
         raise PrimarysiteError(f"No {service} on this host has been heard from.")
-    output.show(
-        {"service": service, "is_alive": True}, as_json, lambda _: output.say(f"The {service} is alive.")
-    )
+    output.tell({"service": service, "is_alive": True}, as_json, f"The {service} is alive.")
 
 
 def _ask_api(settings: "Settings") -> None:

@@ -23,7 +23,7 @@ def down(as_json: AsJson = False) -> None:
 
     stopped = stack.down(load_settings())
     said = f"Stopped {', '.join(stopped)}." if stopped else "Nothing was running."
-    output.show({"stopped": stopped}, as_json, lambda _: output.say(said))
+    output.tell({"stopped": stopped}, as_json, said)
 
 
 def status(as_json: AsJson = False) -> None:

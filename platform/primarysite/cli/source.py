@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from primarysite.cli import common, curate, follow, model, output, source_results, source_steps
+from primarysite.cli import common, curate, follow, model, output, source_results
 from primarysite.cli.data import Restricted
 from primarysite.cli.output import AsJson
 from primarysite.cli.source_options import given, with_settings
@@ -88,7 +88,7 @@ def sync(
             if dry_run
             else start_sync(connection, name, refetch)
         )
-    source_steps.job(job_id, wait, as_json, source_results.plan if dry_run else source_results.sync)
+    common.start(job_id, wait, as_json, source_results.plan if dry_run else source_results.sync)
 
 
 @app.command()
@@ -98,7 +98,7 @@ def approve(name: Name, wait: common.Wait = True, as_json: AsJson = False) -> No
 
     with common.database() as connection:
         job_id = start_sync(connection, name, approve=True)
-    source_steps.job(job_id, wait, as_json, source_results.sync)
+    common.start(job_id, wait, as_json, source_results.sync)
 
 
 @app.command()
@@ -108,7 +108,8 @@ def check(name: Name, as_json: AsJson = False) -> None:
 
     with common.database() as connection:
         job_id = start_survey(connection, name, "check")
-    result = common.finished(source_steps.woken(), job_id, as_json)
+    common.wake_workers()
+    result = common.finished(job_id, as_json)
     output.show(result, as_json, source_results.check)
     if result["differences"]:
         raise output.AlreadyShownError("\n".join(result["differences"]))
@@ -117,7 +118,7 @@ def check(name: Name, as_json: AsJson = False) -> None:
 @app.command("list")
 def list_sources(as_json: AsJson = False) -> None:
     """List sources, with their last and next sync."""
-    rows = source_steps.rows("SOURCES", {})
+    rows = common.listing("SOURCES")
     output.show([{"name": row["source"], **row} for row in rows], as_json, source_results.sources)
 
 
@@ -128,9 +129,7 @@ def show(name: Name, as_json: AsJson = False) -> None:
 
     with common.database() as connection:
         sources.named(connection, name)
-    output.show(
-        {"name": name, **source_steps.rows("SOURCES", {"source": name})[0]}, as_json, source_results.source
-    )
+    output.show({"name": name, **common.listing("SOURCES", source=name)[0]}, as_json, source_results.source)
 
 
 @app.command()
@@ -140,8 +139,6 @@ def remove(name: Name, as_json: AsJson = False) -> None:
 
     with common.database() as connection:
         manage_sources.remove(connection, name)
-    output.show(
-        {"source": name, "is_removed": True},
-        as_json,
-        lambda _: output.say(f"Removed the source {name}. Its dataset stays."),
+    output.tell(
+        {"source": name, "is_removed": True}, as_json, f"Removed the source {name}. Its dataset stays."
     )

@@ -9,7 +9,7 @@ from primarysite.wording import count, some
 _ROWS_SHOWN = 20
 
 
-def size(number: int) -> str:
+def _size(number: int) -> str:
     from rich.filesize import decimal
 
     return decimal(number)
@@ -72,7 +72,7 @@ def plan(result: Result) -> None:
     listed = count(result["files_listed"], "file")
     say(
         f"A sync would fetch {result['files_to_fetch']:,} of {listed}: "
-        f"{size(result['bytes_to_fetch'])}{unknown}."
+        f"{_size(result['bytes_to_fetch'])}{unknown}."
     )
     if result["no_longer_listed"]:
         say(f"No longer listed: {result['no_longer_listed']:,}.")
@@ -86,7 +86,7 @@ def check(result: Result) -> None:
 
 def sync(result: Result) -> None:
     listed, read = count(result["files_listed"], "file"), result["files_read"]
-    say(f"Listed {listed}, downloaded {size(result['bytes_downloaded'])}, and read {read:,}.")
+    say(f"Listed {listed}, downloaded {_size(result['bytes_downloaded'])}, and read {read:,}.")
     reading(result)
     if result["outcome"] in ("held", "postponed"):
         say(f"The sync is {result['outcome']}, and nothing was published. {result['reason']}")

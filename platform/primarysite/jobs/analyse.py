@@ -19,7 +19,7 @@ from primarysite.recipes.contract import Features
 from primarysite.recipes.paper import Analysis, Method, Part, Study
 from primarysite.store import evaluations, models, samples
 from primarysite.store.database import AnyRow, transaction
-from primarysite.store.source import StoredAssays
+from primarysite.store.stored_assays import StoredAssays
 from primarysite.store.tables.base import Json
 
 _MOST_MARKERS_MAPPED = 1000

@@ -16,7 +16,7 @@ def run(job: Context) -> Publish:
     folder.mkdir(mode=0o700, exist_ok=True)  # Not its parents: they may be a disk that is not mounted.
     with transaction(job.engine) as connection:
         name = installation_name(connection)
-    for draft in folder.glob(f".{name}-*.partial"):  # What a killed worker left.
+    for draft in folder.glob(f".{name}-*.partial*"):  # What a killed worker left.
         draft.unlink(missing_ok=True)
     file = folder / f"{name}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.backup"
     result = backups.back_up(job.engine, file, job.progress)

@@ -53,8 +53,7 @@ def run(job: Context) -> Publish:
             connection, result | {"model_id": champion.model_id, "snapshot_id": snapshot.id}, changed
         )
         if outcome == "promoted":
-            models.promote(connection, champion.model_id, challenger.number)
-            followers.after_promotion(connection, name)
+            followers.promote(connection, challenger)
         events.add(connection, f"model_{outcome}", name, _news(name, result), list(releases), job.job_id)
         followers.start_challenge(connection, name, ending=job.job_id)
         return {"model": name, **result}

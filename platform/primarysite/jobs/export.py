@@ -1,8 +1,5 @@
 """A cohort as files. Whoever asks writes them, since a worker may be on another machine."""
 
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +10,7 @@ from primarysite.exports import matrices, rows
 from primarysite.genome.builds import build_named, build_word_in
 from primarysite.jobs.frozen_cohort import MATRIX_KINDS, FrozenCohort
 from primarysite.measurements import ROW_KINDS, Kind
+from primarysite.whole_files import whole_or_not
 from primarysite.wording import some
 
 _TEXT = {".maf": (Kind.MUTATIONS, rows.write_maf), ".seg": (Kind.SEGMENTS, rows.write_seg)}
@@ -33,8 +31,9 @@ def export(
     chosen = {file: _of_one_build(cohort.assays(own), file) if own else None for file, own in wanted.items()}
     cohort.record_export([own or "samples" for own in wanted.values()])
     for file, assays in chosen.items():
-        with _whole_or_not(file) as temporary:
-            _write(cohort, temporary, assays)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with whole_or_not(file) as draft:
+            _write(cohort, draft, _ending(file), assays)
     return {"cohort": cohort.name, "files": [_described(cohort, *pair) for pair in chosen.items()]}
 
 
@@ -73,20 +72,12 @@ def _of_one_build(assays: rows.Named, path: Path) -> rows.Named:
     return {name: assay for name, assay in assays.items() if assay.build == build}
 
 
-@contextmanager
-def _whole_or_not(path: Path) -> Iterator[Path]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
-        yield Path(folder, path.name)
-        Path(folder, path.name).replace(path)
-
-
-def _write(cohort: FrozenCohort, path: Path, assays: rows.Named | None) -> None:
+def _write(cohort: FrozenCohort, path: Path, ending: str, assays: rows.Named | None) -> None:
     if assays is None:
         cohort.facts().to_parquet(path)
-    elif _ending(path) in _TEXT:
-        _TEXT[_ending(path)][1](path, assays, cohort.source)
-    elif _ending(path) == ".h5ad":
+    elif ending in _TEXT:
+        _TEXT[ending][1](path, assays, cohort.source)
+    elif ending == ".h5ad":
         matrices.write_anndata(path, assays, cohort.source, cohort.facts())
     else:
         is_rows = next(iter(assays.values())).kind in ROW_KINDS

@@ -19,7 +19,7 @@ from primarysite.recipes import recipe_named
 from primarysite.recipes.contract import Features
 from primarysite.store import blobs, cohorts, samples
 from primarysite.store.database import transaction
-from primarysite.store.source import StoredAssays
+from primarysite.store.stored_assays import StoredAssays
 from primarysite.store.tables.base import Json
 from primarysite.store.tables.blobs import cache
 

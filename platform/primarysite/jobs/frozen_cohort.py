@@ -11,7 +11,7 @@ from primarysite.errors import PrimarysiteError
 from primarysite.measurements import ROW_KINDS, Assay, Kind
 from primarysite.store import audit, cohorts, members
 from primarysite.store.database import transaction
-from primarysite.store.source import StoredAssays
+from primarysite.store.stored_assays import StoredAssays
 from primarysite.wording import quoted, some
 
 MATRIX_KINDS = [kind for kind in Kind if kind not in ROW_KINDS]
@@ -24,7 +24,7 @@ class FrozenCohort:
         with transaction(engine) as connection:
             self._snapshot = cohorts.snapshot_named(connection, reference)
             self.samples = _by_name(members.sample_ids(connection, self._snapshot.id))
-        self.name = f"{self._snapshot.name}@{self._snapshot.number}"
+        self.name = self._snapshot.reference
 
     @cached_property
     def kinds(self) -> list[Kind]:

@@ -13,10 +13,15 @@ from primarysite.genome.genes import packaged_genes
 from primarysite.jobs.context import Context, Publish
 from primarysite.jobs.load import load
 from primarysite.jobs.scratch import scratch_folder
-from primarysite.store import blobs, corrections, followers, jobs, reference, releases, sources
+from primarysite.store import (
+    corrections,
+    publishing,
+    reference,
+    sources,
+    uploads,
+)
 from primarysite.store.database import transaction
 from primarysite.store.tables.base import Json
-from primarysite.store.tables.blobs import uploads
 from primarysite.wording import some
 
 
@@ -35,7 +40,7 @@ def run(job: Context) -> Publish:
             return _as_corrections(job, intake)
         stored = load(job, intake)
     version = packaged_genes().version
-    delivery = releases.Delivery(stored, intake.samples, intake.patients, version, **given["release"])
+    delivery = publishing.Delivery(stored, intake.samples, intake.patients, version, **given["release"])
     new_panels = {name: genes for name, genes in intake.panels.items() if name not in known}
     report = intake.report()
     report["not_read"] |= given["not_sent"]
@@ -44,16 +49,9 @@ def run(job: Context) -> Publish:
     def publish(connection: Connection) -> Json:
         if new_panels:
             reference.add_panels(connection, new_panels)
-        published = releases.publish(connection, given["dataset"], delivery, job.job_id)
-        return _announced(connection, given["dataset"], published) | report
+        return publishing.Draft(connection, given["dataset"], delivery).publish(job.job_id) | report
 
     return publish
-
-
-def _announced(connection: Connection, dataset: str, published: Json) -> Json:
-    if published["is_new_release"]:
-        followers.after_release(connection, dataset)
-    return {"dataset": dataset, **published}
 
 
 def _as_corrections(job: Context, intake: Intake) -> Publish:
@@ -69,11 +67,8 @@ def _as_corrections(job: Context, intake: Intake) -> Publish:
     def publish(connection: Connection) -> Json:
         sheets = some(file["name"].rpartition("/")[2] for file in job.parameters["files"])
         corrections.add(connection, dataset_id, intake.samples, job.job_id, f"From {sheets}")
-        delivery = releases.Delivery([], {}, {}, packaged_genes().version)
-        return (
-            _announced(connection, dataset, releases.publish(connection, dataset, delivery, job.job_id))
-            | report
-        )
+        delivery = publishing.Delivery([], {}, {}, packaged_genes().version)
+        return publishing.Draft(connection, dataset, delivery).publish(job.job_id) | report
 
     return publish
 
@@ -91,5 +86,5 @@ def _files(job: Context, scratch: Path) -> Iterator[InputFile]:
 
 def _fetch(job: Context, position: int, path: Path, name: str) -> None:
     with transaction(job.engine) as connection, path.open("wb") as stream:
-        if not blobs.read_into(connection, uploads, jobs.upload_key(job.job_id, position), stream):
+        if not uploads.read_into(connection, job.job_id, position, stream):
             raise InputError(name, "was uploaded too long ago, and is gone. Ingest it again.")

@@ -65,9 +65,7 @@ def _of_cohort(connection: Connection, cohort: str) -> tuple[list[Sample], list[
 
 def calls_of(job: Context, version: AnyRow, members: Sequence[Sample]) -> list[Call]:
     with transaction(job.engine) as connection:
-        bundle = Bundle.from_bytes(
-            models.bundle_bytes(connection, version), f"{version.name}@{version.number}"
-        )
+        bundle = Bundle.from_bytes(models.bundle_bytes(connection, version), version.reference)
     features, _ = features_of(job, version.recipe, members, version.parameters)
     job.progress("classifying", 0)
     return calls_for(bundle, members, features, job.parameters.get("prior"))

@@ -3,7 +3,7 @@
 from sqlalchemy import Connection
 
 from primarysite.jobs.context import Context, Publish
-from primarysite.store import followers, history, releases
+from primarysite.store import history, publishing, releases
 from primarysite.store.tables.base import Json
 
 
@@ -14,24 +14,21 @@ def run(job: Context) -> Publish:
         if "to" in job.parameters:
             delivery = history.restoring(connection, dataset, job.parameters["to"])
         elif current := releases.current(connection, job.parameters["dataset_id"]):
-            delivery = releases.Delivery([], {}, {}, current.gene_reference)
+            delivery = publishing.Delivery([], {}, {}, current.gene_reference)
         else:
             return {"dataset": dataset, "release": None, "is_new_release": False}
         published = publish_draft(
-            connection, dataset, releases.Draft(connection, dataset, delivery), job.job_id
+            connection, dataset, publishing.Draft(connection, dataset, delivery), job.job_id
         )
         return published | {"reverted_to": job.parameters.get("to")}
 
     return publish
 
 
-def publish_draft(connection: Connection, dataset: str, draft: releases.Draft, job_id: int) -> Json:
-    """With its differences, and with all that follows set off."""
+def publish_draft(connection: Connection, dataset: str, draft: publishing.Draft, job_id: int) -> Json:
+    """With its differences."""
     result = draft.publish(job_id)
-    if result["is_new_release"]:
-        followers.after_release(connection, dataset)
     return result | {
-        "dataset": dataset,
         "difference": history.counts(connection, dataset, result["release"])
         if result["is_new_release"]
         else {},

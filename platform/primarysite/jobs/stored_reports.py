@@ -12,7 +12,7 @@ from primarysite.measurements import Kind
 from primarysite.reports.tumour import HELD_OUT_SPLITS, TRAINED_ON, Case, Model, rendered, write_reports
 from primarysite.store import audit, reporting
 from primarysite.store.database import AnyRow, transaction
-from primarysite.store.source import StoredAssays
+from primarysite.store.stored_assays import StoredAssays
 
 
 def report_of(engine: Engine, prediction_id: int) -> str:

@@ -1,7 +1,6 @@
 """Asking for work. Names are checked and pinned to versions now, so a job does what was meant."""
 
 import re
-import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -19,22 +18,18 @@ from primarysite.formats.paths import files_under, why_never_read
 from primarysite.jobs import queue
 from primarysite.jobs.fan_out import FanOut
 from primarysite.jobs.selection import Selection
-from primarysite.measurements import Progress, no_progress
 from primarysite.models.prior import class_weights
 from primarysite.models.trials import Entrant, Lineup, Resampling, Search, shared_inputs
 from primarysite.recipes import check_recipe, recipe_names
 from primarysite.settings import Settings
-from primarysite.store import blobs, cohorts, grants, jobs, models, names, samples, sources
+from primarysite.store import cohorts, grants, jobs, models, names, samples, sources, uploads
 from primarysite.store.database import UnreachableError, engine_for, transaction
 from primarysite.store.tables.base import Json
-from primarysite.store.tables.blobs import uploads
 from primarysite.store.tables.data import Dataset
-from primarysite.store.tables.jobs import LIVE_STATES
 from primarysite.store.tables.models import Model
 from primarysite.wording import quoted
 
 _RESERVED_SPLITS = ("test", "cv")
-_PATIENCE_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -92,7 +87,7 @@ class Client:
             job_id = jobs.create(connection, "ingest", parameters, [dataset_id])
             for position, file in enumerate(sent):
                 with file.raw() as stream:
-                    blobs.write(connection, uploads, jobs.upload_key(job_id, position), stream)
+                    uploads.write(connection, job_id, position, stream)
         return self._send(job_id)
 
     def cohort(self, name: str, selection: Selection, redefine: bool = False, follow: bool = False) -> int:
@@ -152,7 +147,7 @@ class Client:
     def analyse(self, model: str, only: Sequence[str] = ()) -> int:
         with transaction(self.engine) as connection:
             version = models.version_named(connection, model)
-            parameters = {"model": f"{version.name}@{version.number}", "only": list(only)}
+            parameters = {"model": version.reference, "only": list(only)}
             job_id = jobs.create(connection, "analyse", parameters, models.datasets_of(connection, version))
         return self._send(job_id)
 
@@ -176,7 +171,7 @@ class Client:
         with transaction(self.engine) as connection:
             version = models.version_named(connection, model)
             class_weights(prior, version.classes)
-            parameters: Json = {"model": f"{version.name}@{version.number}", "prior": prior}
+            parameters: Json = {"model": version.reference, "prior": prior}
             if cohort is not None:
                 parameters["cohort"], ids = _pinned_cohort(connection, cohort)
             elif dataset is not None:
@@ -206,24 +201,6 @@ class Client:
             queue.wake(self.settings)
         return job_id
 
-    def wait(self, job_id: int, progress: Progress = no_progress) -> Json:
-        """The job, once it has ended. It outlasts a restart of the database."""
-        began = last_heard = time.monotonic()
-        while True:
-            try:
-                with transaction(self.engine) as connection:
-                    job = jobs.get(connection, job_id)
-            except UnreachableError:
-                if time.monotonic() - last_heard > _PATIENCE_SECONDS:
-                    raise
-            else:
-                if job["state"] not in LIVE_STATES:
-                    return job
-                last_heard = time.monotonic()
-                idle = "starting" if job["state"] == "running" else "waiting for a worker"
-                progress(job["stage"] or idle, job["progress"] or 0)
-            time.sleep(min(0.5, 0.02 + (time.monotonic() - began) / 50))
-
 
 def _named_apart(streams: Sequence[Upload]) -> list[Upload]:
     """HTTP drops a file's folder, and the name left may be all that tells its sample."""
@@ -244,7 +221,7 @@ def _checked_pattern(pattern: str | None) -> str | None:
 
 def _pinned_cohort(connection: Connection, cohort: str) -> tuple[str, list[int]]:
     snapshot = cohorts.snapshot_named(connection, cohort)
-    return f"{snapshot.name}@{snapshot.number}", list(cohorts.releases_of(connection, snapshot))
+    return snapshot.reference, list(cohorts.releases_of(connection, snapshot))
 
 
 def _recipe_of_model(connection: Connection, name: str) -> tuple[str, Json]:

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from primarysite.jobs import queue
 from primarysite.settings import Settings
-from primarysite.store import assays, blobs, health, jobs, tallies
+from primarysite.store import assays, blobs, health, jobs, tallies, uploads
 from primarysite.store.database import engine_for, transaction
 from primarysite.store.tables.blobs import cache
 
@@ -35,5 +35,5 @@ def tally(settings: Settings) -> None:
 def tidy(settings: Settings) -> None:
     with transaction(engine_for(settings.database())) as connection:
         assays.remove_unpublished(connection)
-        jobs.drop_spent_uploads(connection)
+        uploads.drop_spent(connection)
         blobs.expire(connection, cache, CACHE_DAYS)

@@ -13,7 +13,7 @@ from primarysite.jobs.scratch import scratch_folder
 from primarysite.jobs.sync_load import Loader
 from primarysite.jobs.upstream import Upstream, upstream_of
 from primarysite.sources.contract import PostponedError, digest
-from primarysite.store import events, releases, sources
+from primarysite.store import events, publishing, releases, sources
 from primarysite.store.database import AnyRow, transaction
 from primarysite.store.tables.base import Json
 from primarysite.wording import count
@@ -75,7 +75,7 @@ def _conclude(connection: Connection, upstream: Upstream) -> Json:
     if (state == source.published and upstream.trusts_memory) or not (contents or source.published):
         sources.mark_good(connection, source.dataset_id, source.published)
         return {"outcome": "unchanged", "warnings": warnings}
-    draft = releases.Draft(connection, source.name, _delivery(connection, upstream, listed.values()))
+    draft = publishing.Draft(connection, source.name, _delivery(connection, upstream, listed.values()))
     if (losses := _large(draft.losses(), settings.max_removal)) and job.parameters.get("approved") != state:
         return _hold(connection, upstream, {"state": state, "losses": losses})
     result = publish_draft(connection, source.name, draft, job.job_id)
@@ -93,7 +93,7 @@ def _conclude(connection: Connection, upstream: Upstream) -> Json:
     }
 
 
-def _delivery(connection: Connection, upstream: Upstream, listed: Iterable[AnyRow]) -> releases.Delivery:
+def _delivery(connection: Connection, upstream: Upstream, listed: Iterable[AnyRow]) -> publishing.Delivery:
     listing, settings = upstream.listing, upstream.settings
     remembered = sources.statements(connection, upstream.source.dataset_id)
     read = [(item, remembered[item.key]) for item in listing.items if item.key in remembered]
@@ -103,7 +103,7 @@ def _delivery(connection: Connection, upstream: Upstream, listed: Iterable[AnyRo
         [*statements, *listing.samples.items()]
     )
     pipelines = listing.pipelines | {name: own for _, row in read for name, own in row.pipelines.items()}
-    return releases.Delivery(
+    return publishing.Delivery(
         assays,
         samples,
         _merged(pair for _, row in read for pair in row.patients.items()),

@@ -18,7 +18,7 @@ from primarysite.measurements import Assay, Progress, no_progress
 from primarysite.sources.contract import Fetched, Item
 from primarysite.sources.downloads import Downloads
 from primarysite.sources.reading import FileRecord, Rereading, name_digest, read_alone
-from primarysite.store import reference, releases, sources
+from primarysite.store import publishing, reference, releases, sources
 from primarysite.store.database import transaction
 from primarysite.store.tables.base import Json
 
@@ -182,7 +182,7 @@ class Loader:
             name: vars(facts_of(name, cells | upstream.listing.samples.get(name, {}), namespace))
             for name, cells in intake.samples.items()
         }
-        releases.keep_out_erased(connection, self._dataset_id, facts)
+        publishing.keep_out_erased(connection, self._dataset_id, facts)
 
 
 def _identity(assay: Assay) -> Assay:

@@ -14,6 +14,7 @@ from typing import Any
 import psutil
 
 from primarysite.errors import PrimarysiteError
+from primarysite.whole_files import write_private
 
 _START_SECONDS = 300  # PostgreSQL may have a log to replay.
 
@@ -21,14 +22,6 @@ _START_SECONDS = 300  # PostgreSQL may have a log to replay.
 def private_folder(path: Path) -> Path:
     path.mkdir(mode=0o700, exist_ok=True)
     return path
-
-
-def write_private(path: Path, text: str) -> None:
-    """Whole or not at all, and for the owner's eyes."""
-    draft = path.with_suffix(".new")
-    draft.touch(mode=0o600)
-    draft.write_text(text)
-    draft.replace(path)
 
 
 @dataclass(frozen=True)

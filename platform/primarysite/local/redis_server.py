@@ -1,9 +1,10 @@
 """The embedded Redis. It keeps nothing on disk: the sweeper sends again whatever a restart loses."""
 
 from primarysite.local.ports import LOOPBACK
-from primarysite.local.processes import Service, private_folder, write_private
+from primarysite.local.processes import Service, private_folder
 from primarysite.local.programs import redis_program
 from primarysite.settings import Settings
+from primarysite.whole_files import write_private
 
 
 def start(settings: Settings, port: int, password: str) -> None:

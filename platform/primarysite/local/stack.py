@@ -16,9 +16,10 @@ from tenacity import retry, retry_if_exception_message, stop_after_attempt
 from primarysite.errors import PrimarysiteError
 from primarysite.local import postgres, redis_server
 from primarysite.local.ports import LOOPBACK, free_port
-from primarysite.local.processes import Service, private_folder, write_private
+from primarysite.local.processes import Service, private_folder
 from primarysite.local.status import SERVICES, fault_of
 from primarysite.settings import API_PORT, Settings
+from primarysite.whole_files import write_private
 
 # In the order of stopping. A job that the worker is running is taken up again after the next start.
 _STOPS = {

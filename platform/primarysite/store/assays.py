@@ -5,10 +5,10 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from sqlalchemy import Connection, and_, any_, delete, exists, func, literal, select
+from sqlalchemy import Connection, and_, delete, exists, func, select
 
 from primarysite.measurements import Assay
-from primarysite.store.database import driver
+from primarysite.store.database import driver, is_in
 from primarysite.store.tables import data, values
 from primarysite.store.tables.jobs import LIVE_STATES, LOADING_KINDS, Job
 from primarysite.store.tables.sources import SourceItem
@@ -78,9 +78,7 @@ def remove_unpublished(connection: Connection) -> int:
         orphans = delete(data.Assay).where(data.Assay.dataset_id == dataset_id, is_unpublished)
         ids = list(connection.scalars(orphans.returning(data.Assay.id)))
         for table in (values.mutation, values.segment, values.tile):
-            connection.execute(
-                delete(table).where(table.c.assay_id == any_(literal(ids, Job.dataset_ids.type)))
-            )
+            connection.execute(delete(table).where(is_in(table.c.assay_id, ids)))
         is_unused = (
             ~exists().where(table.dataset_id == dataset_id, table.sample_id == data.Sample.sample_id)
             for table in (data.SampleFact, data.Assay)

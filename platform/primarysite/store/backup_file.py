@@ -3,19 +3,17 @@
 Deflating would take many times longer than the disk, and tiles hardly shrink.
 """
 
-import os
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import IO
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from primarysite.errors import InputError
+from primarysite.whole_files import write_private
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -51,25 +49,6 @@ class _Format(BaseModel):
 
 def member_of(table: str) -> str:
     return f"tables/{table}.pgcopy"
-
-
-@contextmanager
-def whole_or_not(path: Path) -> Iterator[IO[bytes]]:
-    """The file appears only once it is on the disk, and only its owner can read it."""
-    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name[:100]}.", suffix=".partial")
-    try:
-        with os.fdopen(handle, "wb") as stream:
-            yield stream
-            stream.flush()
-            os.fsync(handle)
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
 
 
 @contextmanager
@@ -112,8 +91,7 @@ def erasures_beside(backup: Path) -> Path:
 
 def write_erasures(path: Path, digests: Iterable[bytes]) -> None:
     known = read_erasures(path) if path.exists() else set()
-    with whole_or_not(path) as stream:
-        stream.write(Erasures(erased=sorted(known.union(digests))).model_dump_json().encode())
+    write_private(path, Erasures(erased=sorted(known.union(digests))).model_dump_json())
 
 
 def read_erasures(path: Path) -> set[bytes]:

@@ -22,6 +22,7 @@ from primarysite.store.installation import revision
 from primarysite.store.tables import SCHEMA
 from primarysite.store.tables.audit import Backup
 from primarysite.store.tables.base import Json
+from primarysite.whole_files import whole_or_not
 
 LEFT_OUT = ("alembic_version", "cache_chunk", "installation")
 """The last holds a password and the names of roles, which stay with their server."""
@@ -69,7 +70,11 @@ def write(connection: Connection, path: Path, progress: Progress = no_progress) 
     # Only for the progress bar.
     size = connection.scalar(text("SELECT pg_database_size(current_database())"))
     connection.execute(text("SET LOCAL statement_timeout = 0"))
-    with backup_file.whole_or_not(path) as stream, zipfile.ZipFile(stream, "w") as archive:
+    with (
+        whole_or_not(path, is_private=True) as draft,
+        draft.open("wb") as stream,
+        zipfile.ZipFile(stream, "w") as archive,
+    ):
         flushed = 0
         for name, table in manifest.tables.items():
             with archive.open(backup_file.member_of(name), "w", force_zip64=True) as member:

@@ -18,7 +18,7 @@ from sqlalchemy import (
 )
 
 from primarysite.store import prediction_search
-from primarysite.store.names import split_number
+from primarysite.store.paging import Wanted, given
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Rows:
     order: Sequence[str]
     """Columns that are unique together. A leading minus reverses one."""
     searched: Sequence[str] = ()
-    first_ids: Callable[[Connection, Mapping[str, Any], str, str | None, int], list[int]] | None = None
+    first_ids: Callable[[Connection, Wanted], list[int]] | None = None
     """A faster way to the first rows that fit the filters, the search and the sort."""
 
 
@@ -36,13 +36,6 @@ class Choice:
     filters: Mapping[str, Any] = field(default_factory=dict)
     search: str = ""
     sort: str | None = None
-
-    @property
-    def equal(self) -> dict[str, Any]:
-        """A filter of None matches all, and a `model` may be `NAME@3`."""
-        given = {name: value for name, value in self.filters.items() if value is not None}
-        model, version = split_number(given.get("model", ""))
-        return given if version is None else given | {"model": model, "version": version}
 
 
 def view(name: str, *order: str) -> Rows:
@@ -122,7 +115,8 @@ def rows(
     connection: Connection, source: Rows, choice: Choice, limit: int | None = None, offset: int = 0
 ) -> CursorResult[Any]:
     if limit and source.first_ids:
-        ids = source.first_ids(connection, choice.equal, choice.search, choice.sort, offset + limit)[offset:]
+        wanted = Wanted(given(choice.filters), offset + limit, True, search=choice.search, sort=choice.sort)
+        ids = source.first_ids(connection, wanted)[offset:]
         return connection.execute(_ordered(source, Choice(sort=choice.sort)).where(column("id").in_(ids)))
     return connection.execute(_ordered(source, choice).limit(limit).offset(offset))
 
@@ -156,7 +150,7 @@ def _ordered(source: Rows, choice: Choice) -> Select[*tuple[Any, ...]]:
 
 def _chosen(source: Rows, choice: Choice, *columns: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
     query = select(*columns).select_from(text(source.query).columns().subquery("chosen"))
-    query = query.where(*(column(name) == value for name, value in choice.equal.items()))
+    query = query.where(*(column(name) == value for name, value in given(choice.filters).items()))
     if choice.search and source.searched:
         query = query.where(
             or_(*(column(name).icontains(choice.search, autoescape=True) for name in source.searched))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, Update, insert, select, update
 
 from primarysite.errors import PrimarysiteError
 from primarysite.measurements import Sample
@@ -69,19 +69,23 @@ def add(connection: Connection, challenge: dict[str, Any], changed_calls: Sequen
     return challenge_id
 
 
+def _ending_the_wait(model_id: int, outcome: str) -> Update:
+    return update(Challenge).filter_by(model_id=model_id, outcome="waiting").values(outcome=outcome)
+
+
 def supersede(connection: Connection, model_id: int) -> None:
-    is_waiting = (Challenge.model_id == model_id) & (Challenge.outcome == "waiting")
-    connection.execute(update(Challenge).where(is_waiting).values(outcome="superseded"))
+    connection.execute(_ending_the_wait(model_id, "superseded"))
+
+
+def mark_promoted(connection: Connection, version: AnyRow) -> None:
+    connection.execute(_ending_the_wait(version.model_id, "promoted").filter_by(challenger=version.number))
 
 
 def decide(connection: Connection, name: str, outcome: str) -> AnyRow:
     """End the wait of the model's challenger."""
     model_id = names.id_of(connection, Model, name)
     names.lock(connection, Model, model_id)
-    is_waiting = (Challenge.model_id == model_id) & (Challenge.outcome == "waiting")
-    found = connection.execute(
-        update(Challenge).where(is_waiting).values(outcome=outcome).returning(Challenge)
-    ).first()
+    found = connection.execute(_ending_the_wait(model_id, outcome).returning(Challenge)).first()
     if found is None:
         raise PrimarysiteError(
             f"No challenger of {name} awaits approval. See `primarysite model challenges {name}`."

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, func, insert, select
 
 from primarysite.errors import NotFoundError
 from primarysite.measurements import Kind, Sample
@@ -41,7 +41,8 @@ def latest(connection: Connection, name: str) -> AnyRow | None:
 
 
 def _snapshot(connection: Connection, cohort_id: int, number: int | None) -> AnyRow | None:
-    query = select(Snapshot, Cohort.name).join(Cohort).where(Cohort.id == cohort_id)
+    reference = func.concat(Cohort.name, "@", Snapshot.number).label("reference")
+    query = select(Snapshot, Cohort.name, reference).join(Cohort).where(Cohort.id == cohort_id)
     query = query if number is None else query.where(Snapshot.number == number)
     return connection.execute(query.order_by(Snapshot.number.desc()).limit(1)).first()
 

@@ -1,22 +1,22 @@
 """What users say over a dataset's files: label rules, corrections and exclusions."""
 
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import ColumnElement, Connection, any_, delete, func, insert, literal, select, update
-from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy import Connection, delete, func, insert, select, text, update
 
 from primarysite.errors import NotFoundError
 from primarysite.genome.facts import Stated
 from primarysite.genome.label_rules import Rule, ruled
 from primarysite.store import bulk
 from primarysite.store.actor import current_actor
+from primarysite.store.database import is_in
+from primarysite.store.tables.base import Json
 from primarysite.store.tables.data import Sample
 from primarysite.store.tables.sources import Correction, LabelRule
 from primarysite.wording import some
 
-
-def _is_among(column: ColumnElement[str], ids: Collection[str]) -> ColumnElement[bool]:
-    return column == any_(literal(list(ids), ARRAY(column.type)))
+_MOST_VALUES = 40
 
 
 def applied(connection: Connection, dataset_id: int, stated: Mapping[str, Stated]) -> dict[str, Stated]:
@@ -44,9 +44,7 @@ def add(
     is_excluded: bool = False,
 ) -> None:
     """`cells` has an entry for each sample, which the dataset must have or have had."""
-    known = select(Sample.sample_id).where(
-        Sample.dataset_id == dataset_id, _is_among(Sample.sample_id.expression, cells)
-    )
+    known = select(Sample.sample_id).where(Sample.dataset_id == dataset_id, is_in(Sample.sample_id, cells))
     if unknown := sorted(cells.keys() - set(connection.scalars(known))):
         raise NotFoundError(f"The dataset has no sample {some(unknown)}.")
     shared = {"dataset_id": dataset_id, "is_excluded": is_excluded, "reason": reason, "job_id": job_id}
@@ -61,7 +59,7 @@ def withdraw(connection: Connection, dataset_id: int, sample_ids: Collection[str
     rows = connection.execute(
         update(Correction)
         .filter_by(dataset_id=dataset_id, withdrawn_at=None)
-        .where(_is_among(Correction.sample_id.expression, sample_ids))
+        .where(is_in(Correction.sample_id, sample_ids))
         .values(withdrawn_at=func.now())
         .returning(Correction.sample_id, Correction.is_excluded)
     ).all()
@@ -83,3 +81,17 @@ def add_rule(connection: Connection, dataset_id: int, rule: Rule) -> int:
 def remove_rule(connection: Connection, dataset_id: int, number: int) -> None:
     if not connection.execute(delete(LabelRule).filter_by(dataset_id=dataset_id, id=number)).rowcount:
         raise NotFoundError(f"The dataset has no rule {number}. See `primarysite source rule list`.")
+
+
+def unlabelled(connection: Connection, dataset: str) -> Json:
+    """The tumours without a label, and the values of their characteristics, from which to write rules."""
+    query = text("""SELECT sample_id, attributes FROM analytics.sample
+                    WHERE dataset = :dataset AND cancer_type IS NULL AND is_tumour
+                    ORDER BY sample_id COLLATE "C" """)
+    samples = [dict(row) for row in connection.execute(query, {"dataset": dataset}).mappings()]
+    values: dict[str, Counter[str]] = defaultdict(Counter)
+    for sample in samples:
+        for name, value in sample["attributes"].items():
+            values[name][str(value)] += 1
+    shared = {name: dict(own.most_common(_MOST_VALUES)) for name, own in sorted(values.items())}
+    return {"dataset": dataset, "samples": samples, "characteristics": shared}

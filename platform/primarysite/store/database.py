@@ -1,12 +1,27 @@
 """Connections: who acts through them, and which schema they expect."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, cast
 
 import psycopg
-from sqlalchemy import URL, Connection, Engine, Row, create_engine, event, func, make_url, select
+from sqlalchemy import (
+    URL,
+    ColumnElement,
+    Connection,
+    Engine,
+    Row,
+    SQLColumnExpression,
+    any_,
+    create_engine,
+    event,
+    func,
+    literal,
+    make_url,
+    select,
+)
+from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.exc import ArgumentError, OperationalError, ProgrammingError
 
 from primarysite.errors import NotFoundError, PrimarysiteError
@@ -145,3 +160,8 @@ def driver(connection: Connection) -> psycopg.Connection[Any]:
 def name_actor(connection: Connection) -> None:
     """For the audit log, in a bare transaction."""
     connection.execute(select(func.set_config("primarysite.actor", actor_of(connection), True)))
+
+
+def is_in(column: SQLColumnExpression[Any], values: Iterable[Any]) -> ColumnElement[bool]:
+    """With one parameter. `in_` takes one for each value, and PostgreSQL allows 65,535."""
+    return column == any_(literal(list(values), ARRAY(column.type)))  # type: ignore[attr-defined]

@@ -10,7 +10,6 @@ from sqlalchemy import (
     Integer,
     LargeBinary,
     Text,
-    any_,
     func,
     literal,
     select,
@@ -18,6 +17,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 
+from primarysite.store.database import is_in
 from primarysite.store.tables.audit import Erased
 from primarysite.store.tables.data import Assay
 
@@ -53,7 +53,7 @@ def assay_digests(connection: Connection, samples: Collection[SampleRef]) -> set
 
 def samples_with(connection: Connection, digests: Collection[bytes]) -> set[SampleRef]:
     """Those that have an assay among these."""
-    is_one = Assay.content_hash == any_(literal(list(digests), ARRAY(LargeBinary)))
+    is_one = is_in(Assay.content_hash, digests)
     return {
         (row[0], row[1])
         for row in connection.execute(select(Assay.dataset_id, Assay.sample_id).where(is_one))

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, func, select
 
 from primarysite.errors import NotFoundError, PrimarysiteError
 from primarysite.genome.barcodes import sample_and_aliquot
-from primarysite.store import audit, erased, names, purge, unpublished
+from primarysite.store import audit, erased, models, names, purge, unpublished
 from primarysite.store.erased import SampleRef
 from primarysite.store.tables.base import Json
 from primarysite.store.tables.cohorts import Cohort, Snapshot, SnapshotSample
@@ -102,8 +102,8 @@ def described(connection: Connection, match: Match) -> Json:
         "assays": counted(Assay),
         "predictions": counted(Prediction),
         "cohorts": sorted(connection.scalars(cohorts.distinct())),
-        "models": [version.name for version in versions],
-        "withdrawn": [version.name for version in versions if version.holds_sample_values],
+        "models": [version.reference for version in versions],
+        "withdrawn": [version.reference for version in versions if version.holds_sample_values],
     }
 
 
@@ -111,8 +111,7 @@ def _trained_on(connection: Connection, samples: Collection[SampleRef]) -> list[
     learnt = select(ModelSample.version_id).where(
         erased.is_among(ModelSample, samples), ModelSample.part == "train"
     )
-    name = func.concat(Model.name, "@", ModelVersion.number).label("name")
-    query = select(name, ModelVersion.bundle_key, ModelVersion.holds_sample_values).join(Model)
+    query = select(models.REFERENCE, ModelVersion.bundle_key, ModelVersion.holds_sample_values).join(Model)
     return list(
         connection.execute(query.where(ModelVersion.id.in_(learnt)).order_by(Model.name, ModelVersion.number))
     )

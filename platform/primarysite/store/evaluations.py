@@ -52,11 +52,6 @@ def add_comparison(connection: Connection, snapshot_id: int, plan: Json, results
     return connection.execute(statement.returning(Comparison.id)).scalar_one()
 
 
-def comparisons(connection: Connection) -> list[Json]:
-    rows = connection.execute(text("SELECT * FROM analytics.comparison ORDER BY comparison"))
-    return [row._asdict() for row in rows]
-
-
 def comparison(connection: Connection, number: int) -> Json:
     """With each entrant's overall scores. The views have the rest."""
     query = """SELECT c.*, own.results FROM analytics.comparison c

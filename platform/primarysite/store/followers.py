@@ -77,17 +77,20 @@ def after_release(connection: Connection, dataset: str) -> None:
         _start_prediction(connection, model, dataset)
 
 
-def after_promotion(connection: Connection, model: str) -> None:
-    """The version that now serves calls the samples of its cohort's datasets."""
-    if follows := following(connection, names.id_of(connection, Model, model)):
+def promote(connection: Connection, version: AnyRow) -> bool:
+    """If its model follows a cohort, it gets jobs to call that cohort's datasets. Returns whether it does."""
+    models.promote(connection, version.model_id, version.number)
+    challenges.mark_promoted(connection, version)
+    if follows := following(connection, version.model_id):
         for dataset in cohorts.snapshot_named(connection, follows.cohort).releases:
-            _start_prediction(connection, model, dataset)
+            _start_prediction(connection, version.name, dataset)
+    return follows is not None
 
 
 def _start_prediction(connection: Connection, model: str, dataset: str) -> None:
     version, dataset_id = models.version_named(connection, model), names.id_of(connection, Dataset, dataset)
     prior = _prior(connection, model, dataset, dataset_id)
-    parameters = {"model": f"{model}@{version.number}", "dataset": dataset, "prior": prior, "only_new": True}
+    parameters = {"model": version.reference, "dataset": dataset, "prior": prior, "only_new": True}
     jobs.create(connection, "predict", parameters, models.datasets_of_use(connection, version, [dataset_id]))
 
 
@@ -126,7 +129,7 @@ def start_challenge(connection: Connection, model: str, ending: int | None = Non
     ):
         return
     champion, ids = models.version_named(connection, model), list(cohorts.releases_of(connection, snapshot))
-    pinned = f"{snapshot.name}@{snapshot.number}"
+    pinned = snapshot.reference
     training = {"recipe": champion.recipe, "cohort": pinned, "name": model, "settings": champion.parameters}
     part = jobs.create(connection, "train", training, ids)
     ids = models.datasets_of_use(connection, champion, ids)

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, Integer, delete, exists, select, text, update
 
 from primarysite.errors import NotFoundError, PrimarysiteError
-from primarysite.store import corrections, names, releases
+from primarysite.store import corrections, names, publishing, releases
 from primarysite.store.tables.base import Json
 from primarysite.store.tables.cohorts import Snapshot
 from primarysite.store.tables.data import Dataset, Release, ReleaseAssay, SampleFact
@@ -105,7 +105,7 @@ def before_current(connection: Connection, dataset: str) -> int:
     return earlier[-1]
 
 
-def restoring(connection: Connection, dataset: str, number: int) -> releases.Delivery:
+def restoring(connection: Connection, dataset: str, number: int) -> publishing.Delivery:
     """What makes the dataset as it was. Corrections that came as later ingests' sheets are withdrawn."""
     numbers(connection, dataset, number)
     dataset_id = names.id_of(connection, Dataset, dataset)
@@ -116,7 +116,7 @@ def restoring(connection: Connection, dataset: str, number: int) -> releases.Del
     stated = select(SampleFact.sample_id, SampleFact.stated).where(
         releases.holds_in(SampleFact, dataset_id, number)
     )
-    return releases.Delivery(
+    return publishing.Delivery(
         releases.assays_of(connection, dataset_id, number),
         {row.sample_id: row.stated for row in connection.execute(stated)},
         {},

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from sqlalchemy import (
     ColumnElement,
@@ -26,6 +27,8 @@ from primarysite.store.tables.jobs import LIVE_STATES, STOPPED_STATES, Job
 _part, _whole = aliased(Job), aliased(Job)
 _is_its_part = _part.id == any_(Job.waits_for_ids)
 _is_its_whole = _whole.waits_for_ids.contains(array([Job.id], type_=Integer))
+
+ENDED: dict[str, Any] = {"lease_until": None, "finished_at": func.clock_timestamp(), "progress": None}
 
 is_part = exists().where(_is_its_whole)
 has_unfinished_parts = exists().where(_is_its_part, _part.state != "succeeded")
@@ -104,6 +107,5 @@ def _end(connection: Connection, condition: ColumnElement[bool], **outcome: obje
     )
     ids = connection.scalars(chosen).all()
     if ids:
-        ended = {"lease_until": None, "finished_at": func.clock_timestamp(), "progress": None}
-        connection.execute(update(Job).where(Job.id.in_(ids)).values(**ended, **outcome))
+        connection.execute(update(Job).where(Job.id.in_(ids)).values(**ENDED, **outcome))
     return bool(ids)

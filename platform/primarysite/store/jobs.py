@@ -12,12 +12,9 @@ from typing import Any
 from sqlalchemy import (
     ColumnElement,
     Connection,
-    Integer,
     Update,
     and_,
     case,
-    cast,
-    delete,
     exists,
     func,
     insert,
@@ -29,12 +26,10 @@ from sqlalchemy.orm import aliased
 from primarysite.errors import NotFoundError, PrimarysiteError
 from primarysite.store import job_parts
 from primarysite.store.database import actor_of
-from primarysite.store.tables import blobs
 from primarysite.store.tables.base import Json
 from primarysite.store.tables.jobs import LIVE_STATES, LOADING_KINDS, STOPPED_STATES, Job
 
 ATTEMPTS = 3
-UPLOADS_KEPT_FOR_RETRY = timedelta(days=7)
 _LARGEST_ID = 2**31 - 1
 
 
@@ -158,7 +153,7 @@ def hold(connection: Connection, attempt: Attempt) -> bool:
 
 
 def _ended(state: Any) -> dict[str, Any]:
-    return {"state": state, "lease_until": None, "finished_at": func.clock_timestamp(), "progress": None}
+    return job_parts.ENDED | {"state": state}
 
 
 def succeed(connection: Connection, attempt: Attempt, result: Json) -> None:
@@ -235,27 +230,19 @@ def cancel_if_live(connection: Connection, job_id: int) -> bool:
     return bool(cancelled.rowcount)
 
 
-def retry(connection: Connection, job_id: int) -> str:
-    """With all that stopped along with it; parts that succeeded are kept. Returns the job's kind."""
-    job = get(connection, job_id)
-    if job["state"] not in STOPPED_STATES:
+def retry(connection: Connection, job_id: int) -> None:
+    """With all that stopped along with it; parts that succeeded are kept."""
+    if get(connection, job_id)["state"] not in STOPPED_STATES:
         raise PrimarysiteError(f"Job {job_id} {_outcome(connection, job_id)}, so there is nothing to retry.")
     is_stopped = Job.id.in_(job_parts.family(connection, job_id)) & Job.state.in_(STOPPED_STATES)
     stopped = connection.scalars(select(Job.id).where(is_stopped).with_for_update(key_share=True)).all()
-    connection.execute(
-        update(Job)
-        .where(Job.id.in_([*stopped, *job_parts.forgotten(connection, stopped)]))
-        .values(
-            state="queued",
-            attempts_allowed=Job.attempts + ATTEMPTS,
-            sent_at=None,
-            finished_at=None,
-            error=None,
-            stage=None,
-            result=None,
-        )
-    )
-    return str(job["kind"])
+    queue_again(connection, [*stopped, *job_parts.forgotten(connection, stopped)])
+
+
+def queue_again(connection: Connection, ids: Sequence[int]) -> None:
+    blank = dict.fromkeys(["sent_at", "finished_at", "error", "stage", "result"])
+    again = {"state": "queued", "attempts_allowed": Job.attempts + ATTEMPTS}
+    connection.execute(update(Job).where(Job.id.in_(ids)).values(again | blank))
 
 
 def _outcome(connection: Connection, job_id: int) -> str:
@@ -263,13 +250,3 @@ def _outcome(connection: Connection, job_id: int) -> str:
     return {"cancelled": "was cancelled", "queued": "is queued", "running": "is running"}.get(
         state, str(state)
     )
-
-
-def upload_key(job_id: int, position: int) -> str:
-    return f"{job_id}/{position}"
-
-
-def drop_spent_uploads(connection: Connection) -> None:
-    is_spent = (Job.state == "succeeded") | (Job.finished_at < func.now() - UPLOADS_KEPT_FOR_RETRY)
-    owner = cast(func.split_part(blobs.uploads.c.key, "/", 1), Integer)
-    connection.execute(delete(blobs.uploads).where(exists().where(Job.id == owner, is_spent)))

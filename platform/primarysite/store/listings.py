@@ -10,9 +10,9 @@ from sqlalchemy import ColumnClause, Connection, Select, column, literal_column,
 
 from primarysite.errors import NotFoundError, PrimarysiteError
 from primarysite.measurements import is_usable_id
-from primarysite.store import large_listings
-from primarysite.store.large_listings import Rows, Wanted
+from primarysite.store import prediction_search, sample_search
 from primarysite.store.names import split_number
+from primarysite.store.paging import Rows, Wanted, given
 from primarysite.wording import quoted
 
 FACETS = ("cancer_type", "sample_type", "sex", "kinds", "dataset")
@@ -38,9 +38,15 @@ _METRICS = """(
 COHORTS = Listing("cohort", {"cohort": str})
 JOBS = Listing("job", {"id": int})
 MODELS = Listing("model_version", {"model": str, "version": int}, _METRICS)
-PREDICTIONS = Listing("prediction", {"id": int}, read=large_listings.predictions)
+PREDICTIONS = Listing("prediction", {"id": int}, read=prediction_search.with_probabilities)
 RELEASES = Listing("release", {"dataset": str, "release": int})
-SAMPLES = Listing("sample", {"dataset": str, "sample_id": str}, read=large_listings.samples)
+SAMPLES = Listing("sample", {"dataset": str, "sample_id": str}, read=sample_search.page)
+SOURCES = Listing("source", {"source": str})
+RULES = Listing("label_rule", {"rule": int})
+CORRECTIONS = Listing("correction", {"id": int})
+CHALLENGES = Listing("challenge", {"id": int})
+CHALLENGE_CALLS = Listing("challenge_call", {"challenge_id": int, "dataset": str, "sample_id": str})
+COMPARISONS = Listing("comparison", {"comparison": int})
 
 
 @dataclass(frozen=True)
@@ -57,16 +63,8 @@ def page(
     cursor: str | None = None,
     newest_first: bool = False,
 ) -> Page:
-    """A filter of None matches all."""
-    model, version = split_number(filters.get("model") or "")
-    if version is not None:
-        filters = {**filters, "model": model, "version": version}
-    wanted = Wanted(
-        {name: value for name, value in filters.items() if value is not None},
-        dict(zip(listing.order, _position(listing, cursor), strict=True)) if cursor else None,
-        limit and limit + 1,
-        newest_first,
-    )
+    after = dict(zip(listing.order, _position(listing, cursor), strict=True)) if cursor else None
+    wanted = Wanted(given(filters), limit and limit + 1, newest_first, after)
     rows = listing.read(connection, wanted) if listing.read else _from_view(connection, listing, wanted)
     if limit is None or len(rows) <= limit:
         return Page(rows, None)

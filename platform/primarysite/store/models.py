@@ -21,14 +21,16 @@ from primarysite.store.tables.models import Evaluation, Model, ModelSample, Mode
 if TYPE_CHECKING:
     from primarysite.models.bundle import Manifest
 
+REFERENCE = func.concat(Model.name, "@", ModelVersion.number).label("reference")
+
 
 def version_named(connection: Connection, reference: str) -> AnyRow:
-    """`NAME` is the promoted version, and `NAME@3` the third."""
+    """`NAME` is the promoted version, and `NAME@3` the third. Its `reference` has the number."""
     name, number = names.split_number(reference)
     model_id = names.id_of(connection, Model, name)
     number = _promoted(connection, model_id) if number is None else number
     version = connection.execute(
-        select(ModelVersion, Model.name)
+        select(ModelVersion, Model.name, REFERENCE)
         .join(Model)
         .where(Model.id == model_id, ModelVersion.number == number)
         .where(ModelVersion.id.not_in(select(func.unnest(func.store.hidden_versions()))))

@@ -7,10 +7,8 @@ from typing import Any
 from sqlalchemy import (
     ColumnElement,
     Connection,
-    Integer,
     Table,
     Text,
-    any_,
     cast,
     delete,
     func,
@@ -20,9 +18,9 @@ from sqlalchemy import (
     tuple_,
     update,
 )
-from sqlalchemy.dialects.postgresql import ARRAY
 
-from primarysite.store import erased, jobs, sources
+from primarysite.store import erased, jobs, sources, uploads
+from primarysite.store.database import is_in
 from primarysite.store.erased import SampleRef
 from primarysite.store.tables import Base, blobs
 from primarysite.store.tables.audit import Erased
@@ -41,7 +39,7 @@ def rows_of(
     """The ways in which a row of the table may belong to them."""
     ways = [erased.is_among(table.c, samples)] if {"dataset_id", "sample_id"} <= set(table.c.keys()) else []
     if "assay_id" in table.c:
-        ways.append(table.c.assay_id == any_(literal(assays, ARRAY(Integer))))
+        ways.append(is_in(table.c.assay_id, assays))
     if "patient_key" in table.c and patients:
         ways.append(table.c.patient_key.in_(patients))
     return ways
@@ -102,8 +100,7 @@ def caches(connection: Connection, dataset_ids: Sequence[int]) -> None:
     connection.execute(
         delete(blobs.cache).where(func.split_part(blobs.cache.c.key, "/", 2).not_in(unrelated))
     )
-    live = select(cast(Job.id, Text)).where(Job.state.in_(LIVE_STATES))
-    connection.execute(delete(blobs.uploads).where(func.split_part(blobs.uploads.c.key, "/", 1).not_in(live)))
+    uploads.drop_all_but_live(connection)
 
 
 def _scrub_jobs(connection: Connection, facts: Sequence[Mapping[Any, Any]]) -> None:

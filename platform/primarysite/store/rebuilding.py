@@ -118,11 +118,7 @@ def carry_over(connection: Connection, kept: Kept, manifest: Manifest) -> dict[s
 def _redo_lost_parts(connection: Connection) -> None:
     """What they handed on to a live job was in the cache, which no backup holds."""
     live = connection.scalars(select(Job.id).where(Job.state.in_(LIVE_STATES))).all()
-    again = {"state": "queued", "attempts_allowed": Job.attempts + jobs.ATTEMPTS}
-    blank = dict.fromkeys(["sent_at", "finished_at", "result"])
-    connection.execute(
-        update(Job).where(Job.id.in_(job_parts.forgotten(connection, live))).values(again | blank)
-    )
+    jobs.queue_again(connection, job_parts.forgotten(connection, live))
 
 
 def _take_access_away(connection: Connection, kept: Kept, since: datetime) -> None:

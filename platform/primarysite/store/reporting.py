@@ -7,8 +7,9 @@ from dataclasses import replace
 from sqlalchemy import Connection, text
 
 from primarysite.measurements import Assay, Kind, Sample
-from primarysite.store import names, reference, releases
+from primarysite.store import reference, releases
 from primarysite.store.database import AnyRow
+from primarysite.store.paging import given
 
 _HOLDS = "{0}.since_release <= p.release AND coalesce({0}.until_release > p.release, true)"
 
@@ -44,10 +45,8 @@ def latest_ids(
     connection: Connection, dataset: str | None, sample_id: str | None, model: str | None
 ) -> list[int]:
     """Of promoted versions, unless `model` is such as `NAME@3`. None matches all."""
-    name, version = names.split_number(model) if model else (None, None)
-    given = {"dataset": dataset, "sample_id": sample_id, "model": name, "version": version}
-    filters = {column: value for column, value in given.items() if value is not None}
-    filters |= {} if version else {"is_promoted": True}
+    filters = given({"dataset": dataset, "sample_id": sample_id, "model": model})
+    filters |= {} if "version" in filters else {"is_promoted": True}
     conditions = " AND ".join(f"{column} = :{column}" for column in filters)
     return list(connection.scalars(text(f"SELECT id FROM analytics.prediction WHERE {conditions}"), filters))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlalchemy import Engine, TextClause, delete, text
 
 from primarysite.store import blobs
-from primarysite.store.database import transaction
+from primarysite.store.database import is_in, transaction
 from primarysite.store.tables.blobs import cache
 
 _TAKE = text("""
@@ -56,4 +56,4 @@ class StoredDownloads:
 
     def remove(self, keys: list[str]) -> None:
         with transaction(self._engine) as connection:
-            connection.execute(delete(cache).where(cache.c.key.in_([self._prefix + key for key in keys])))
+            connection.execute(delete(cache).where(is_in(cache.c.key, (self._prefix + key for key in keys))))

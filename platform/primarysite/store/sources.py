@@ -3,21 +3,17 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Text, any_, delete, func, literal, or_, select, update
+from sqlalchemy import Connection, Text, delete, func, literal, or_, select, update
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 
 from primarysite.errors import NotFoundError
 from primarysite.store import bulk
-from primarysite.store.database import AnyRow
+from primarysite.store.database import AnyRow, is_in
 from primarysite.store.tables.base import Json
 from primarysite.store.tables.data import Dataset
 from primarysite.store.tables.jobs import LIVE_STATES, Job
 from primarysite.store.tables.sources import Source, SourceFile, SourceItem
 from primarysite.wording import quoted, some
-
-
-def _texts(values: Collection[str]) -> Any:
-    return literal(list(values), ARRAY(Text))
 
 
 def find(connection: Connection, name: str) -> AnyRow | None:
@@ -94,7 +90,7 @@ def remember_version(connection: Connection, dataset_id: int, key: str, version:
 def remember_files(
     connection: Connection, dataset_id: int, item: str, changed: Mapping[str, Json], gone: Collection[str]
 ) -> None:
-    outdated = SourceFile.name_digest == any_(_texts([*changed, *gone]))
+    outdated = is_in(SourceFile.name_digest, [*changed, *gone])
     connection.execute(delete(SourceFile).filter_by(dataset_id=dataset_id, item=item).where(outdated))
     rows = [
         {"dataset_id": dataset_id, "item": item, "name_digest": key, **own} for key, own in changed.items()
@@ -103,16 +99,14 @@ def remember_files(
 
 
 def drop_items(connection: Connection, dataset_id: int, keys: Collection[str]) -> None:
-    connection.execute(
-        delete(SourceItem).filter_by(dataset_id=dataset_id).where(SourceItem.key == any_(_texts(keys)))
-    )
+    connection.execute(delete(SourceItem).filter_by(dataset_id=dataset_id).where(is_in(SourceItem.key, keys)))
 
 
 def forget(
     connection: Connection, dataset_id: int, samples: Collection[str], patients: Collection[str]
 ) -> None:
     """Remove what syncs remember of them. Their files are not fetched again for it."""
-    own, theirs = _texts(samples), _texts(patients)
+    own, theirs = (literal(list(ids), ARRAY(Text)) for ids in (samples, patients))
     connection.execute(
         update(SourceItem)
         .filter_by(dataset_id=dataset_id)

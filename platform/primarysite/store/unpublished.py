@@ -7,6 +7,7 @@ from sqlalchemy import Connection, exists, select
 
 from primarysite.genome.facts import Namespace, Stated, facts_of
 from primarysite.store.erased import SampleRef
+from primarysite.store.releases import namespace_of
 from primarysite.store.tables.data import Dataset, Release, Sample, SampleFact
 from primarysite.store.tables.sources import Source, SourceItem
 
@@ -30,8 +31,6 @@ def facts(connection: Connection) -> dict[SampleRef, dict[str, Any]]:
 
 
 def _datasets(connection: Connection) -> dict[int, tuple[str, Namespace]]:
-    from primarysite.store.releases import namespace_of  # Publishing imports erasure, which imports this.
-
     releases = select(Release.dataset_id, Release.namespace, Release.patient_pattern).order_by(Release.number)
     ids = {row[0]: (row[1], row[2]) for row in connection.execute(releases)}
     for dataset_id, settings in connection.execute(select(Source.dataset_id, Source.settings)):
