@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from sqlalchemy import Connection
 
 from primarysite.models.trials import INNER_FOLDS, Entrant, Resampling, check_fits
-from primarysite.recipes import recipe_named
+from primarysite.recipes import outline_of
 from primarysite.store import jobs
 from primarysite.store.tables.base import Json
 
@@ -25,8 +25,7 @@ class FanOut:
         seed = entrant.settings["seed"]
         outer = resampling.splits(seed) if resampling else []
         check_fits(len(outer) + (len(outer) + 1) * len(entrant.points) * INNER_FOLDS)
-        is_cached = getattr(recipe_named(entrant.recipe), "CACHED", True)
-        first = [self._job("featurize", entrant, {}, [])] if is_cached else []
+        first = [self._job("featurize", entrant, {}, [])] if outline_of(entrant.recipe).CACHED else []
         parts = [*first, *self._search(entrant, None, first)]
         if outer:
             parts = [
@@ -43,7 +42,7 @@ class FanOut:
             groups.setdefault(json.dumps(alike), []).append(entrant)
         check_fits(len(outer) * sum(1 + len(own[0].points) * INNER_FOLDS for own in groups.values()))
         readers = {
-            repr([own.recipe, recipe_named(own.recipe).Settings.for_features(own.settings)]): own
+            repr([own.recipe, outline_of(own.recipe).Settings.for_features(own.settings)]): own
             for own in entrants
         }
         first = [self._job("featurize", own, {"lists_lacking": True}, []) for own in readers.values()]
@@ -59,7 +58,7 @@ class FanOut:
     def _search(self, entrant: Entrant, outer: Json | None, first: Sequence[int]) -> list[int]:
         """With no outer split, within the version's own training part."""
         # Calibration costs a second fit, and changes no call.
-        is_by_calls = getattr(recipe_named(entrant.recipe), "TUNED_BY", None) != "log_loss"
+        is_by_calls = outline_of(entrant.recipe).TUNED_BY != "log_loss"
         quick = (
             {"calibration_fraction": 0} if is_by_calls and "calibration_fraction" in entrant.settings else {}
         )

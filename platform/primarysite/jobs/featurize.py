@@ -15,7 +15,7 @@ from primarysite.jobs.context import Context, Publish
 from primarysite.measurements import Sample
 from primarysite.models.crossval import Labelled
 from primarysite.models.trials import held_to
-from primarysite.recipes import recipe_named
+from primarysite.recipes import outline_of, recipe_named
 from primarysite.recipes.contract import Features
 from primarysite.store import blobs, cohorts, samples
 from primarysite.store.database import transaction
@@ -73,7 +73,7 @@ def features_of(
     recipe = recipe_named(recipe_name)
     chosen = recipe.Settings.for_features(settings)
     compute = partial(recipe.features, members, StoredAssays(job.engine), job.progress, **chosen)
-    if not getattr(recipe, "CACHED", True):
+    if not outline_of(recipe_name).CACHED:
         return compute(), False
     assays = [[assay for kind in recipe.KINDS if (assay := member.assays.get(kind))] for member in members]
     read = [

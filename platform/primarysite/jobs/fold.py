@@ -11,7 +11,7 @@ from primarysite.learning.splits import Split
 from primarysite.models.crossval import Fold, Labelled, fit_split, search_table, usable
 from primarysite.models.evaluate import score
 from primarysite.models.outcomes import Outcomes
-from primarysite.recipes import recipe_named
+from primarysite.recipes import outline_of, recipe_named
 from primarysite.store import blobs, challenges, job_parts
 from primarysite.store.database import transaction
 from primarysite.store.tables.base import Json
@@ -65,7 +65,7 @@ def searched(recipe: str, parts: Sequence[Json]) -> tuple[Json, list[Json]]:
     tried = [(part["point"], part["scores"]) for part in parts if "point" in part]
     if not tried:
         return {}, []
-    table = search_table(tried, getattr(recipe_named(recipe), "TUNED_BY", "balanced_accuracy"))
+    table = search_table(tried, outline_of(recipe).TUNED_BY)
     return {key: table[0][key] for key in tried[0][0]}, table
 
 

@@ -20,7 +20,7 @@ from primarysite.jobs.fan_out import FanOut
 from primarysite.jobs.selection import Selection
 from primarysite.models.prior import class_weights
 from primarysite.models.trials import Entrant, Lineup, Resampling, Search, shared_inputs
-from primarysite.recipes import check_recipe, recipe_names
+from primarysite.recipes import recipe_names
 from primarysite.settings import Settings
 from primarysite.store import cohorts, grants, jobs, models, names, samples, sources, uploads
 from primarysite.store.database import UnreachableError, engine_for, transaction
@@ -109,11 +109,10 @@ class Client:
         return self._send(job_id)
 
     def featurize(self, recipe: str, cohort: str, values: Mapping[str, Any] | None = None) -> int:
-        # Checking settings imports the recipe, which takes longer than the job.
-        settings = Entrant.of(recipe, recipe, values, Search()).settings if values else {}
+        settings = Entrant.of(recipe, recipe, values or {}, Search()).settings
         with transaction(self.engine) as connection:
             pinned, ids = _pinned_cohort(connection, cohort)
-            parameters = {"recipe": check_recipe(recipe), "cohort": pinned, "settings": settings}
+            parameters = {"recipe": recipe, "cohort": pinned, "settings": settings}
             job_id = jobs.create(connection, "featurize", parameters, ids)
         return self._send(job_id)
 
