@@ -264,8 +264,35 @@ def test_idat_is_refused_with_what_to_run(folder_of):
     assert "openSesame" in read(folder_of({"x_Grn.idat": b"IDAT\3\0\0\0"}) / "x_Grn.idat").problem
 
 
-def test_a_row_of_values_is_never_taken_for_the_header(read_texts):
-    assert read_texts({"m.tsv": TEXT.partition("\n")[2]}).assays == []
+@pytest.mark.parametrize("first", ["A1BG", "5S_rRNA", "1/2-SBSRNA4"])
+def test_a_row_of_values_is_never_taken_for_the_header(read_texts, first):
+    several = read_texts(
+        {"x.counts.tsv": tsv(f"{first} 10 20", "TP53 70 1", "KRAS 900 2", "__no_feature 3 3")}
+    )
+    assert several.assays == []
+    assert "no header to name its samples" in several.not_read["x.counts.tsv"]
+    one = read_texts({"x.counts.tsv": tsv(f"{first} 10", "TP53 70", "KRAS 900")})
+    assert sum(table.x.sum() for table in one.tables.values()) == 980
+
+
+@pytest.mark.parametrize("title", ["_", "ID", "Unnamed:~0", "V1", "hg19_gene", "log2(x)"])
+def test_samples_may_be_numbered(read_texts, title):
+    found = read_texts({"x.counts.tsv": tsv(f"{title} 10 20", "TP53 70 1", "KRAS 900 2")})
+    assert list(found["mrna"]) == ["10", "20"]
+
+
+def test_rows_without_a_gene_are_left_out(read_texts):
+    found = read_texts({"x.counts.tsv": tsv("gene A", "TP53 70", "_ 5", "KRAS 900", "? 6", "EGFR 1")})
+    assert found["mrna"].A.to_dict() == {"EGFR": 1, "KRAS": 900, "TP53": 70}
+    assert "name no feature: 2" in found.notes
+    files = {"S/quant.sf": tsv("Name TPM NumReads", "NM_1 1 30", "NM_2 2 12"), "tx2gene.csv": "NM_1,TP53\n"}
+    assert read_texts(files)["mrna"].S.to_dict() == {"TP53": 30}
+
+
+def test_another_tools_broken_json_is_passed_over(read_texts):
+    found = read_texts({"m.tsv": TEXT, "run_info.json": '{"call": "C:\\kallisto"}'})
+    assert (found.problems, list(found.not_read)) == ([], ["run_info.json"])
+    assert "not valid JSON" in read_texts({"m.tsv": TEXT, "m.tsv.json": '{"unit": "beta'}).problem
 
 
 @pytest.mark.parametrize("mark", ",.")
@@ -297,6 +324,8 @@ def test_the_orientation_is_found_whatever_the_ids(read_texts, samples, features
     ("name", "rows", "sample"),
     [
         ("a.htseq.txt", ["ENSG00000141510.1 TP53 70", "ENSG00000133703.1 KRAS 900"], "a"),
+        ("a.htseq.txt", ["TP53 70 _", "KRAS 900 _"], "a"),
+        ("x.counts.tsv", ["_ _ A", "ENSG00000141510 TP53 70", "ENSG00000133703 KRAS 900"], "A"),
         ("GSM7_t1.counts.txt", ["TP53 70", "KRAS 900"], "GSM7"),
         ("pA/ReadsPerGene.out.tab", ["N_unmapped 1 1 1", "TP53 70 1 1", "KRAS 900 1 1"], "pA"),
         ("x.counts.tsv", ["_ entrez A", "2 7157.0 70", "1 3845.0 900"], "A"),
@@ -312,6 +341,8 @@ def test_names_and_annotation_are_not_taken_for_values(read_texts, name, rows, s
     [
         ("x.counts.tsv", ["gene sample value", "TP53 A 70", "TP53 B 80"], "pivot it"),
         ("x.counts.tsv", ["gene who value", "TP53 A 70", "TP53 B 80"], "more than once"),
+        ("x.tpm.tsv", ["sample_id gene tpm", "A TP53 70", "A KRAS 80"], "pivot it"),
+        ("x.counts.tsv", ["gene A", "class case", "TP53 70", "KRAS 9"], "line 2 has 'case' where"),
         ("GSE1_detP.tsv", ["id A", "cg01 0.5", "cg02 0"], "p-values"),
         ("x.tsv", ["id A", *(f"cg{n} 1e-10" for n in range(30))], "p-values"),
         ("focal_data_by_genes.txt", ["Gene~Symbol Cytoband A", "TP53 17p 0.2"], "only a part"),

@@ -3,6 +3,10 @@ import io
 import openpyxl
 import pytest
 
+from primarysite.formats.intake import read_files
+from primarysite.formats.options import ReadOptions
+from primarysite.formats.paths import files_under
+from primarysite.formats.samples import samples_of
 from support import IDH1, maf, tsv
 
 EXPECTED = {
@@ -125,6 +129,8 @@ def test_a_gdc_manifest_verifies_its_files(read_texts):
         ("Solid Tissue Normal", "normal"),
         ("tumor-adjacent", "normal"),
         ("non-tumour", "normal"),
+        ("no tumor", "normal"),
+        ("tumour-free", "normal"),
     ],
 )
 def test_sample_types(read_texts, written, expected):
@@ -150,3 +156,41 @@ def test_cbioportals_comment_rows_are_no_matrix_header(read_texts):
     assert read_texts({"p.txt": text, "a.maf": maf(f"TCGA-AA-0001-01 {IDH1}")})[
         "mutations"
     ].gene.tolist() == ["IDH1"]
+
+
+STUDY = "cancer_study_identifier: s\n"
+
+
+def panels_of(folder):
+    with read_files(files_under([folder]), ReadOptions()) as intake:
+        return {own.sample_id: own.assays["mutations"].panel for own in samples_of(intake)}
+
+
+def test_a_meta_file_may_name_the_panel_of_all_its_samples(folder_of):
+    files = {
+        "meta_m.txt": STUDY
+        + "genetic_alteration_type: MUTATION_EXTENDED\ndata_filename: m.txt\ngene_panel: IMPACT341",
+        "m.txt": maf(f"A {IDH1}"),
+        "case_lists/s.txt": STUDY + "stable_id: s_sequenced\ncase_list_ids: A\t\tB",
+    }
+    assert panels_of(folder_of(files)) == {"A": "IMPACT341", "B": "IMPACT341"}
+
+
+@pytest.mark.parametrize(
+    ("rows", "has_meta", "panel"),
+    [
+        (["SAMPLE_ID mutations rna_seq_mrna", "A IMPACT341 NA"], True, "IMPACT341"),
+        (["SAMPLE_ID mutations cna rna_seq_mrna", "A IMPACT341 NA NA"], False, "IMPACT341"),
+        (["sample_id mutations", "A 12"], False, None),
+    ],
+)
+def test_a_panel_matrix_may_have_any_profiles_but_counts_are_no_panels(folder_of, rows, has_meta, panel):
+    files = {"m.maf": maf(f"A {IDH1}"), "p.txt": tsv(*rows)}
+    if has_meta:
+        files["meta_p.txt"] = STUDY + "genetic_alteration_type: GENE_PANEL_MATRIX\ndata_filename: p.txt"
+    assert panels_of(folder_of(files)) == {"A": panel}
+
+
+def test_a_sheet_may_have_a_column_of_genes(read_texts):
+    found = read_texts({"s.tsv": tsv("sample_id gene", "A TP53", "B TP53")})
+    assert found.samples == {"A": {"gene": "TP53"}, "B": {"gene": "TP53"}}

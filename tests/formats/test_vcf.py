@@ -144,3 +144,29 @@ def test_mutect2s_unfiltered_file_does_not_bring_filtered_calls_back(read_texts)
 def test_a_fraction_is_of_all_alleles(read_texts):
     calls = read_texts({"a.vcf": vcf(record(alt="G,T", tumour="0/1/2:20,10,10:40"))})["mutations"]
     assert calls.vaf.tolist() == [0.25, 0.25]
+
+
+def without_samples(position):
+    return CONTIG + tsv(TITLES.removesuffix(" FORMAT"), f"chr17 {position} . C T . PASS .")
+
+
+def test_a_file_without_sample_columns_is_named_by_its_name(read_texts):
+    files = {"T7.snvs.vcf": without_samples(100), "T7.indels.vcf": without_samples(200)}
+    assert read_texts(files)["mutations"].sample_id.tolist() == ["T7", "T7"]
+
+
+def test_namesakes_without_ids_are_not_taken_for_one_tumour(read_texts):
+    files = {"a/final.vcf": without_samples(100), "b/final.vcf": without_samples(200)}
+    assert "has the same name as" in read_texts(files).problem
+    assert read_texts(files, sample="T")["mutations"].sample_id.tolist() == ["T", "T"]
+    sheet = {"s.tsv": tsv("sample_id file", "A a/final.vcf", "B b/final.vcf")}
+    assert read_texts(files | sheet)["mutations"].sample_id.tolist() == ["A", "B"]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    ["GT:AD 0/1:5,5 .", "GT:AD 0/1:5,5 ./.:.", "DP:CU:TU 10:5,5:5,5 .:.:.", "AD 5,5 9,0"],
+)
+def test_tumours_of_a_merged_file_do_not_get_each_others_calls(read_texts, cells):
+    found = read_texts({"a.vcf": vcf(f"chr17 100 . C T . PASS . {cells}", samples="A_T B_T", meta="")})
+    assert {assay.sample_id: assay.size for assay in found.assays} == {"A_T": 1, "B_T": 0}

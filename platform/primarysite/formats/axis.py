@@ -162,7 +162,7 @@ def _symbols(
         symbol = None if skip else genes.resolve(name, entrez) or genes.resolve(row.get("symbol"))
         resolved.append(symbol)
         kept = re.sub(r"^(ENSG\d+)\.\d+$", r"\1", name) if name.strip("?") else entrez
-        written.append(None if skip else kept)
+        written.append(None if skip else kept or None)
 
     owner: dict[str, str | None] = {}
     for own, symbol in zip(written, resolved, strict=True):

@@ -11,7 +11,7 @@ from primarysite.measurements import Kind
 from primarysite.units import Unit, unit_in_file_name
 
 _FIELD = re.compile(r"\s*(\w+)\s*:\s*(.*)")
-_COPY_NUMBER_UNITS = {"DISCRETE": "gistic", "LOG2-VALUE": "log2_ratio"}
+_COPY_NUMBER_UNITS = {"DISCRETE": "gistic", "DISCRETE_LONG": "gistic", "LOG2-VALUE": "log2_ratio"}
 Z_SCORES = "it holds z-scores, which depend on the study's other samples"
 _NO_UNIT = "its meta file gives no unit; --unit would"
 
@@ -31,7 +31,7 @@ def read(contents: Contents) -> None:
     study = fields["cancer_study_identifier"]
     if ids := fields.get("case_list_ids"):
         if fields.get("stable_id", "").endswith("_sequenced"):
-            contents.study_wide = Hint(profiled=split(ids, "\t" if "\t" in ids else " "))
+            contents.study_wide = Hint(profiled=list(filter(None, split(ids, "\t" if "\t" in ids else " "))))
     elif "data_filename" in fields:
         hint = _hint(fields)
         contents.references.append(
@@ -51,11 +51,11 @@ def _hint(fields: dict[str, str]) -> Hint:
     if datatype == "Z-SCORE" or "zscores" in stable_id:
         return Hint(not_read=Z_SCORES)
     if alteration in ("CLINICAL", "GENE_PANEL_MATRIX") and datatype != "TIMELINE":
-        return Hint()
+        return Hint(is_panel_matrix=alteration == "GENE_PANEL_MATRIX")
     if datatype == "SEG":
         return Hint(Kind.SEGMENTS, build=fields.get("reference_genome_id"))
     if alteration == "MUTATION_EXTENDED":
-        return Hint(Kind.MUTATIONS)
+        return Hint(Kind.MUTATIONS, panel=fields.get("gene_panel") or None)
     if alteration == "COPY_NUMBER_ALTERATION" and datatype in _COPY_NUMBER_UNITS:
         return Hint(Kind.GENE_COPY_NUMBER, unit=_COPY_NUMBER_UNITS[datatype])
     if alteration == "MRNA_EXPRESSION":

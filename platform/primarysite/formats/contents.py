@@ -37,6 +37,8 @@ class Hint:
     build: str | None = None
     unit: str | None = None
     platform: str | None = None
+    panel: str | None = None
+    is_panel_matrix: bool = False
     not_read: str | None = None
     unless_unit_given: bool = False
     md5: str | None = None
@@ -91,6 +93,8 @@ class Contents:
     hint: Hint = field(default_factory=Hint)
     format: str | None = None
     not_read: str | None = None
+    near_miss: str | None = None
+    """Why a format that it resembles does not fit, to be told if no other does."""
     assayed: Kind | None = None
     """Set by readers of calls and segments, whose files may have no rows."""
     parts: list[Part] = field(default_factory=list)

@@ -1,8 +1,8 @@
 """The sample sheet and manifest of a GDC download."""
 
-from primarysite.formats import sheet
 from primarysite.formats.contents import Contents, Hint, Reference
 from primarysite.formats.header import Header
+from primarysite.formats.rows import rows_below
 from primarysite.genome.barcodes import barcode
 from primarysite.genome.oncotree import type_of_study
 
@@ -26,7 +26,7 @@ def recognise_manifest(contents: Contents) -> bool:
 def read_manifest(contents: Contents) -> None:
     header = contents.head.header(_is_manifest)
     assert header
-    for line, cells in sheet.rows_below(contents, header):
+    for line, cells in rows_below(contents, header):
         row = dict(zip(header.keys, cells, strict=False))
         name = f"{row.get('id')}/{row.get('filename', '').rpartition('/')[2]}"
         contents.references.append(Reference(name, Hint(md5=row.get("md5", "").lower() or None), line))
@@ -36,7 +36,7 @@ def read_sheet(contents: Contents) -> None:
     """Only the samples whose files are in the input are stored."""
     header = contents.head.header(_is_sheet)
     assert header
-    for line, cells in sheet.rows_below(contents, header):
+    for line, cells in rows_below(contents, header):
         row = dict(zip(header.keys, cells, strict=False))
         sample = _sample_of(row)
         if not sample.get("sampleid"):

@@ -37,7 +37,7 @@ def assays_in(contents: Contents) -> Iterator[tuple[Assay, Part]]:
     owner = owners[0] if len(owners) == 1 and len(written) <= 1 else None
     for part in parts:
         sample_id, aliquot = _owned(contents, part, owner) if owner else _unowned(contents, part)
-        panel = contents.options.panel if part.kind == Kind.MUTATIONS else None
+        panel = contents.hint.panel or contents.options.panel if part.kind == Kind.MUTATIONS else None
         yield Assay(sample_id, part.kind, aliquot, 0, part.build, part.unit, part.platform, panel), part
 
 

@@ -42,16 +42,10 @@ def join_parts(files: list[Contents], renamed_panels: Mapping[str, str]) -> dict
         except InputError as error:
             contents.problems.append(error)
 
-    first: dict[tuple[str, Kind], int] = {}
+    _keep_most_processed(joined)
     for assay, parts in joined.items():
-        ranks = [contents.precedence for contents, _ in parts]
-        first[assay.sample_id, assay.kind] = max(first.get((assay.sample_id, assay.kind), -1), *ranks)
-    for assay, parts in joined.items():
-        for contents, part in [
-            own for own in parts if own[0].precedence < first[assay.sample_id, assay.kind]
-        ]:
-            contents.name("Skipped samples whose processed values are in another file", [assay.sample_id])
-            parts[:] = [own for own in parts if own[1] is not part]
+        if assay.kind == Kind.MUTATIONS and len(parts) > 1:
+            _refuse_namesakes(parts)
 
     def completed(assay: Assay, parts: Parts) -> Assay:
         return replace(
@@ -62,6 +56,34 @@ def join_parts(files: list[Contents], renamed_panels: Mapping[str, str]) -> dict
         )
 
     return {completed(assay, parts): parts for assay, parts in joined.items() if parts}
+
+
+def _keep_most_processed(joined: dict[Assay, Parts]) -> None:
+    best: dict[tuple[str, Kind], int] = {}
+    for assay, parts in joined.items():
+        ranks = [contents.precedence for contents, _ in parts]
+        best[assay.sample_id, assay.kind] = max(best.get((assay.sample_id, assay.kind), -1), *ranks)
+    for assay, parts in joined.items():
+        rank = best[assay.sample_id, assay.kind]
+        for contents, _ in parts:
+            if contents.precedence < rank:
+                contents.name("Skipped samples whose processed values are in another file", [assay.sample_id])
+        parts[:] = [(contents, part) for contents, part in parts if contents.precedence == rank]
+
+
+def _refuse_namesakes(parts: Parts) -> None:
+    """Two tumours' values clash and their segments overlap, but their calls would add up unnoticed."""
+    first: dict[str, Contents] = {}
+    for contents, part in parts:
+        if part.written_id or contents.options.sample or contents.hint.samples:
+            continue
+        other = first.setdefault(contents.file.plain_name, contents).file
+        if other.folder != contents.file.folder:
+            contents.problem(
+                None,
+                f"carries no id, and has the same name as {other.name}. If they are one tumour, "
+                "pass --sample ID. If not, rename them or list them in a sheet's column `file`.",
+            )
 
 
 def join_facts(

@@ -29,13 +29,10 @@ def read_matrix(contents: Contents, plan: Plan) -> None:
     is_by_column = contents.file.is_parquet and not (
         plan.is_transposed or plan.unmethylated or plan.detection
     )
-    pieces = (
-        reader.by_sample()
-        if plan.is_transposed
-        else reader.by_column()
-        if is_by_column
-        else reader.by_feature()
-    )
+    if plan.is_transposed:
+        pieces = reader.by_sample()
+    else:
+        pieces = reader.by_column() if is_by_column else reader.by_feature()
     if contents.problems:
         return
     if not sum(len(piece.ids) for piece in pieces):
@@ -53,27 +50,32 @@ def read_matrix(contents: Contents, plan: Plan) -> None:
         ids, samples = pa.concat_tables(piece.ids for piece in pieces), plan.samples
         has_values = np.any([piece.has_values for piece in pieces], axis=0)
         contents.matrix.set_blocks([(piece.offset, len(piece.ids)) for piece in pieces])
-    if unfit := [name for name in samples if name is not None and not is_usable_id(name)]:
-        raise contents.file.error(f"has the sample id {quoted(unfit[0])}, which is not {USABLE_ID}.")
-    if not has_values.any():
-        raise contents.file.error("has no values: every cell is missing.")
     negatives = sum(piece.negatives for piece in pieces)
     if scale.unit.name in ABUNDANCES:
         contents.tally("Values below 0, as batch correction leaves them", negatives)
     share = negatives / (len(ids) * len(samples))
-    if not plan.unit and (doubt := scale.doubt(smallest, largest, len(ids), is_whole, share)):
+    if (
+        has_values.any()
+        and not plan.unit
+        and (doubt := scale.doubt(smallest, largest, len(ids), is_whole, share))
+    ):
         raise contents.file.error(f"{doubt}.")
-    _add_parts(contents, scale, ids, samples, has_values, plan.family == TRANSCRIPTS)
+    add_parts(contents, scale, ids, samples, has_values, plan.family == TRANSCRIPTS)
 
 
-def _add_parts(
+def add_parts(
     contents: Contents,
     scale: Scale,
     ids: pa.Table,
     samples: Sequence[str | None],
     has_values: NDArray[np.bool_],
-    is_by_transcript: bool,
+    is_by_transcript: bool = False,
 ) -> None:
+    """For each sample in the file's spool, whose rows `ids` names."""
+    if unfit := [name for name in samples if name is not None and not is_usable_id(name)]:
+        raise contents.file.error(f"has the sample id {quoted(unfit[0])}, which is not {USABLE_ID}.")
+    if not has_values.any():
+        raise contents.file.error("has no values: every cell is missing.")
     transcripts = contents.hint.transcripts if is_by_transcript else {}
     make = partial(axes_of, ids, scale.kind, contents.genes, transcripts, contents.spool)
     axes = contents.recent_axes.get((scale.kind, len(transcripts)), ids, make)

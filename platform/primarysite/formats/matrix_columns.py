@@ -22,7 +22,9 @@ ANNOTATION_TITLES = frozenset(
 )
 EDGE = 15
 """Words stand among the numbers only this near a table's edges."""
+LONG_TABLE = "it has a row for each feature and sample; pivot it to a column for each sample"
 
+_IN_TITLES = re.compile(r"(?i)gene|id|name|symbol|probe|feature|ensembl|entrez|column|[ (]|^(0|[xv.]+\d+)$")
 _NUMBER = re.compile(r"[<>]?[-+\N{MINUS SIGN}]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 
 
@@ -38,6 +40,16 @@ def is_feature(name: str, genes: Genes) -> bool:
     """Aliases do not count: S1 and T2 are some."""
     family = family_of([name], genes)
     return family is not None and (family != GENES or genes.is_current(re.split(r"[| ]", name)[0]))
+
+
+def is_row_of_values(header: Header, column: int, genes: Genes) -> bool:
+    """Whether the would-be header is a feature, named in `column`, and its values."""
+    name, others = header.names[column], header.names[:column] + header.names[column + 1 :]
+    if is_feature(name, genes):
+        return not is_word(others[-1] if column < len(others) else others[0])
+    # Sorted tables begin with names that we may not know, such as 5S_rRNA. Samples may be numbered too.
+    is_like_a_feature = re.search(r"\d", name) and not _IN_TITLES.search(name)
+    return bool(is_like_a_feature) and all(map(is_number, filter(None, others))) and header.is_as_wide_as_rows
 
 
 def _cells(header: Header, column: int) -> list[str]:

@@ -14,8 +14,11 @@ from primarysite.formats.matrix_columns import (
     ANNOTATION_TITLES,
     EDGE,
     ENTREZ_TITLES,
+    LONG_TABLE,
     SYMBOL_TITLES,
     is_feature,
+    is_number,
+    is_row_of_values,
     is_word,
     name_column,
     names_below,
@@ -25,6 +28,7 @@ from primarysite.formats.matrix_values import Plan
 from primarysite.genome.barcodes import is_global
 from primarysite.measurements import Kind
 from primarysite.units import unit_in_file_name
+from primarysite.wording import quoted
 
 _SHEET_TITLES = frozenset(" ".join(sheet.COLUMNS.values()).split())
 # A sample sheet may have a few columns named after genes.
@@ -34,17 +38,25 @@ _FEWEST_FEATURES_IN_A_SHEET = 50
 def _without_header(contents: Contents, header: Header) -> Plan | None:
     """The GDC's betas, HTSeq's counts and STAR's: one sample, named by its file."""
     name, *cells = header.names
-    words = [column for column, cell in enumerate(header.names) if column and is_word(cell)]
+    while len(cells) > 1 and not cells[-1] and not any(any(row[len(cells) :]) for row in header.rows):
+        cells.pop()
+    words = [column for column, cell in enumerate(cells, 1) if is_word(cell)]
     if len(cells) - len(words) != (3 if name == "N_unmapped" else 1) or words not in ([], [1]):
         return None
-    is_row = is_feature(name, contents.genes) if words else family_of([name], contents.genes)
+    above = Header(header.head, header.line - 1, header.text)
+    family = family_of(names_below(above, 0), contents.genes)
+    if words:
+        is_row = is_feature(name, contents.genes)
+    else:
+        is_row = bool(
+            family_of([name], contents.genes) or (family and is_row_of_values(header, 0, contents.genes))
+        )
     if not (is_row or re.search(NOT_A_FEATURE, name)):
         return None
     if any(is_comment(own.text) and own.is_as_wide_as_rows for own in contents.head.headers()):
         return None
-    above = Header(header.head, header.line - 1, header.text)
     ids = {"name": 0, "symbol": 1} if words else {"name": 0}
-    plan = Plan(above, ids, [None], [len(ids)], family_of(names_below(above, 0), contents.genes))
+    plan = Plan(above, ids, [None], [len(ids)], family)
     if name == "N_unmapped" or (
         contents.file.says("htseq") and not unit_in_file_name(contents.file.plain_name)
     ):
@@ -78,8 +90,7 @@ def _features_in_rows(contents: Contents, header: Header, first: int, is_expecte
     title, names = key(header.names[first]), names_below(header, first)
     if sheet.is_surely_header(header) or title in ("sampleid", "patientid") or any(map(is_global, names)):
         return None
-    last_title = header.names[-1] if first < len(header.names) - 1 else header.names[0]
-    if is_feature(header.names[first], contents.genes) and not is_word(last_title):
+    if is_row_of_values(header, first, contents.genes):
         return None  # A row of values, under no header or a commented one.
     if abs(len(header.rows[0]) - len(header.names)) > 1 and not header.is_as_wide_as_rows:
         return None
@@ -148,23 +159,29 @@ def _is_expected(contents: Contents) -> bool:
 
 
 def recognise(contents: Contents) -> bool:
-    return find_plan(contents, _is_expected(contents)) is not None
+    if find_plan(contents, _is_expected(contents)):
+        return True
+    contents.near_miss = _why_no_matrix(contents)
+    return False
 
 
 def read(contents: Contents) -> None:
     plan = find_plan(contents, _is_expected(contents))
     assert plan
     _refuse_lookalikes(contents, plan)
+    if plan.samples != [None]:
+        _account_for_columns(contents, plan)
+    read_matrix(contents, plan)
+
+
+def _account_for_columns(contents: Contents, plan: Plan) -> None:
     names, used = plan.header.names, {*plan.ids.values(), *plan.values, *plan.unmethylated, *plan.detection}
     contents.name(
         "Columns not read", [name for column, name in enumerate(names) if name and column not in used]
     )
-    untitled = [column for column, name in enumerate(names) if not name and column > plan.ids["name"]]
-    if plan.samples != [None] and any(
-        row[n : n + 1] not in ([], [""]) for row in plan.header.rows for n in untitled
-    ):
-        raise contents.file.error(f"has no title for column {untitled[0] + 1}.", plan.header.line)
-    read_matrix(contents, plan)
+    for column in range(plan.ids["name"] + 1, len(names)):
+        if not names[column] and any(is_number(row[column]) for row in plan.header.rows if column < len(row)):
+            raise contents.file.error(f"has no title for column {column + 1}.", plan.header.line)
 
 
 def _refuse_lookalikes(contents: Contents, plan: Plan) -> None:
@@ -178,7 +195,7 @@ def _refuse_lookalikes(contents: Contents, plan: Plan) -> None:
     }
     has_sample_column = others.intersection(sheet.COLUMNS["sample_id"].split())
     if has_sample_column and not plan.is_transposed and plan.samples != [None] and len(plan.header.names) > 2:
-        raise NotReadError("it has a row for each feature and sample; pivot it to a column for each sample")
+        raise NotReadError(LONG_TABLE)
     if plan.family == Kind.METHYLATION and not (plan.detection or plan.unmethylated):
         values = [
             abs(float(cell)) for cell in _first_values(plan) if re.fullmatch(r"\d+\.?\d*(e-\d+)?", cell, re.I)
@@ -192,3 +209,17 @@ def _refuse_lookalikes(contents: Contents, plan: Plan) -> None:
             raise NotReadError(
                 "it holds detection p-values, which we read only beside their betas in one table"
             )
+
+
+def _why_no_matrix(contents: Contents) -> str | None:
+    header = next(contents.head.likely_headers(), None)
+    if not (header and header.rows and re.search(r"\d", header.rows[-1][-1])):
+        return None
+    is_headerless = is_row_of_values(header, 0, contents.genes)
+    if not family_of(names_below(header, 0), contents.genes, is_headerless and _is_expected(contents)):
+        return None
+    if is_headerless:
+        return "it has no header to name its samples; add one, as htseq-count does with --with-header"
+    line = next(number for number, _ in contents.head.lines if number > header.line)
+    cell = header.rows[0][-1]
+    return f"its line {line} has {quoted(cell)} where a matrix has a number" if is_word(cell) else None

@@ -8,7 +8,7 @@ from primarysite.formats.header import Header, key, split
 from primarysite.formats.matrix import read_matrix
 from primarysite.formats.matrix_columns import names_below
 from primarysite.formats.matrix_values import Plan
-from primarysite.formats.sheet import rows_below
+from primarysite.formats.rows import rows_below
 from primarysite.measurements import Kind
 from primarysite.units import unit_named
 

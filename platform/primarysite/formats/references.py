@@ -96,13 +96,19 @@ def _read_manifest(contents: Contents, found: References) -> None:
     found.manifests.append(pa.concat_tables(blocks))
 
 
+def _unquoted(cell: str) -> str:
+    """The format has no quoting, so a stray quote opens nothing. Spreadsheets quote cells all the same."""
+    cell = cell.strip()
+    return cell[1:-1].replace('""', '"') if cell.startswith('"') and cell.endswith('"') else cell
+
+
 def _read_gene_sets(contents: Contents, found: References) -> None:
     sets = found.gene_sets[contents.file.plain_name.rpartition(".")[0]] = {}
     resolve = cache(contents.genes.resolve)
     for line, text in contents.file.lines():
         if is_blank(text):
             continue
-        name, description, *genes = [*(cell.strip() for cell in text.split("\t")), "", ""]
+        name, description, *genes = [*map(_unquoted, text.split("\t")), "", ""]
         if not name or not any(genes):
             contents.problem(line, "is not a name, a description and genes, separated by tabs.")
             continue

@@ -11,6 +11,7 @@ from primarysite.formats import (
     gdc,
     geo,
     icgc,
+    long_copy_number,
     maf,
     matrix_plans,
     panels,
@@ -43,6 +44,7 @@ FORMATS = (
     Format("ICGC mutations", icgc.recognise, icgc.read),
     Format("MAF", maf.recognise, maf.read),
     Format("SEG", seg.recognise, seg.read),
+    Format("long copy-number table", long_copy_number.recognise, long_copy_number.read),
     Format("quantifier's table", quantifiers.recognise, quantifiers.read),
     Format("transcript table", quantifiers.recognise_transcripts, quantifiers.read_transcripts, turn=1),
     Format("matrix", matrix_plans.recognise, matrix_plans.read),
@@ -101,12 +103,17 @@ def read(contents: Contents, format: Format | None, formats: Sequence[Format] = 
         return
     with _recording_faults(contents):
         if format is None:
-            listed = "" if formats is FORMATS else f" ({', '.join(own.name for own in formats)})"
-            raise NotReadError(f"it is none of the formats that we read{listed}")
+            raise NotReadError(_why_unknown(contents, formats))
         contents.format = format.name
         _verify(contents)
         format.read(contents)
     contents.forget_head()
+
+
+def _why_unknown(contents: Contents, formats: Sequence[Format]) -> str:
+    if formats is not FORMATS:
+        return f"it is none of the formats that we read ({', '.join(own.name for own in formats)})"
+    return contents.near_miss or "it is none of the formats that we read"
 
 
 def _verify(contents: Contents) -> None:

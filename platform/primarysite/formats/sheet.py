@@ -1,13 +1,12 @@
 """Sample sheets, and the clinical tables of cBioPortal and Xena."""
 
-import csv
 import re
-from collections.abc import Iterator
 
 from primarysite.formats import sheet_values
-from primarysite.formats.contents import Contents, Hint, Reference
-from primarysite.formats.delimited import ragged_cause
-from primarysite.formats.header import MISSING, Header, is_blank, is_comment, key
+from primarysite.formats.contents import Contents, Hint, NotReadError, Reference
+from primarysite.formats.header import MISSING, Header, key
+from primarysite.formats.matrix_columns import LONG_TABLE, is_number, names_below
+from primarysite.formats.rows import rows_below
 from primarysite.genome.barcodes import SAMPLE_TYPES, barcode, sample_and_aliquot
 from primarysite.genome.facts import NOT_TUMOURS, TCGA_TYPES, Stated
 from primarysite.genome.oncotree import type_of_oncotree
@@ -30,8 +29,8 @@ COLUMNS = {
     "survival_event": "survivalevent osstatus os",
 }
 MOST_COLUMNS = 2000
-# cBioPortal's table of each sample's panel, by profile.
-_PANEL_MATRIX = {"", "sample_id", "mutations", "cna", "gistic", "log2cna", "structural_variants", "fusion"}
+_FEATURE_TITLES = "gene geneid genename genesymbol symbol entrezgeneid probe probeid mirna mirnaid feature"
+_OTHER_PROFILES = {"cna", "gistic", "log2cna", "structural_variants", "fusion"}
 
 
 def is_surely_header(header: Header) -> bool:
@@ -41,7 +40,7 @@ def is_surely_header(header: Header) -> bool:
 
 
 def _is_header(header: Header) -> bool:
-    if header.has("hugosymbol site1hugosymbol"):
+    if header.has("hugosymbol site1hugosymbol svstatus"):
         return False  # Fusions and structural variants.
     if header.has("startdate") and header.has("eventtype"):
         return False  # cBioPortal's timelines.
@@ -51,28 +50,39 @@ def _is_header(header: Header) -> bool:
     )
 
 
-def find_header(contents: Contents) -> Header | None:
-    return contents.head.header(_is_header)
-
-
 def recognise(contents: Contents) -> bool:
-    return find_header(contents) is not None
+    return contents.head.header(_is_header) is not None
 
 
 def read(contents: Contents) -> None:
-    header = find_header(contents)
+    header = contents.head.header(_is_header)
     assert header
     names = _column_names(header)
     if {"status", "prediction_set"} <= set(names) or {"probability", "model"} <= set(names):
         # A model's calls are never labels.
         names = ["predicted_type" if name == "cancer_type" else name for name in names]
-    if "mutations" in names and set(names) <= _PANEL_MATRIX:
+    if _is_panel_matrix(contents, header, names):
         names = [{"sample_id": "sample_id", "mutations": "panel"}.get(name, "") for name in names]
-    for line, row in rows_below(contents, header):
+    # With a column of features and none of ours, a sample's second row shows it to be no sheet.
+    may_be_long = header.has(_FEATURE_TITLES) and not is_surely_header(header)
+    for rows, (line, row) in enumerate(rows_below(contents, header), 1):
         add_row(contents, line, {name: cell for name, cell in zip(names, row, strict=False) if name})
         contents.check_patience()
+        if may_be_long and not contents.problems and rows > len(contents.samples) + len(contents.patients):
+            contents.samples, contents.patients = {}, {}
+            raise NotReadError(LONG_TABLE)
     if not (contents.samples or contents.patients or contents.problems):
         raise contents.file.error("has a header but no samples.", header.line)
+
+
+def _is_panel_matrix(contents: Contents, header: Header, names: list[str]) -> bool:
+    """cBioPortal's table of each sample's panel, with a column for each profile."""
+    if "mutations" not in names:
+        return False
+    are_counts = any(map(is_number, names_below(header, names.index("mutations"))))
+    others = set(names) - {"", "sample_id", "mutations"}
+    has_profiles = not others or not others.isdisjoint(_OTHER_PROFILES)
+    return contents.hint.is_panel_matrix or (has_profiles and not are_counts and not is_surely_header(header))
 
 
 def _column_names(header: Header) -> list[str]:
@@ -85,42 +95,6 @@ def _column_names(header: Header) -> list[str]:
     if twice := next((name for name in names if name and names.count(name) > 1), None):
         raise file.error(f"has two columns named {quoted(twice)}. Remove one.", header.line)
     return names
-
-
-def rows_below(contents: Contents, header: Header) -> Iterator[tuple[int, list[str]]]:
-    """Cells may hold line breaks, and a typed row may stop after its last value."""
-    text = [line for number, line in contents.file.lines() if number > header.line]
-    separator = header.separator if key(header.text) != "sampleid" or header.separator != " " else "\t"
-    lines = ((line.strip() if separator == " " else line) + "\n" for line in text)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=False)
-    done = 0
-    for row in reader:
-        first, done = done, reader.line_num
-        line, raw = header.line + first + 1, "\n".join(text[first:done])
-        cells = [cell.replace("\xa0", " ").strip() for cell in row]
-        if is_blank(raw) or raw == header.text or (is_comment(raw) and not any(cells[1:])):
-            continue
-        swallows_a_row = any(
-            later.count(separator) >= len(header.names) - 1 > 0 for later in text[first + 1 : done]
-        )
-        if (raw.count('"') % 2 and row[-1].endswith("\n")) or (
-            swallows_a_row and _is_badly_quoted(raw, separator)
-        ):
-            contents.problem(line, "opens a quote that it does not close.")
-        elif any(cells[len(header.names) :]) or (
-            len(cells) < len(header.names) and done == len(text) and not contents.file.ends_a_line()
-        ):
-            contents.problem(line, ragged_cause(len(cells), len(header.names)))
-        else:
-            yield line, cells
-
-
-def _is_badly_quoted(text: str, separator: str) -> bool:
-    try:
-        list(csv.reader(text.splitlines(keepends=True), delimiter=separator, strict=True))
-    except csv.Error:
-        return True
-    return separator == "\t"  # No one types a tab into a cell.
 
 
 def add_row(contents: Contents, line: int, cells: dict[str, str]) -> None:

@@ -17,8 +17,8 @@ _SAMPLE_TYPES = {
     "metastatic": r"metasta\w+|mets?",
     "recurrent": r"recurren\w+|relapsed?",
     "primary": r"primary",
-    "normal": r"normal|healthy|adjacent|non.?(tumou?r|neoplastic|cancer|malignant)\w*"
-    r"|^n$|nat|germline|benign",
+    "normal": r"normal|healthy|adjacent|no[nt]?.?(tumou?r|neoplastic|cancer|malignant)\w*"
+    r"|(tumou?r|cancer).?free|^n$|nat|germline|benign",
     "control": r"control",
     "tumour": r"tumou?r|cancer|^t$",
 }

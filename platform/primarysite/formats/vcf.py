@@ -53,6 +53,8 @@ def read(contents: Contents) -> None:
     while chunk := list(islice(records, _CALLS_AT_A_TIME)):
         numbers, *values = zip(*chunk, strict=True)
         columns = {name: pa.array(own, pa.string()) for name, own in zip(_TITLES, values, strict=True)}
+        if "" in header.tumours:
+            del columns["sample"]
         add_calls(Cells(contents, columns, _TITLES, np.array(numbers)), header.build)
         contents.check_patience()
     contents.add_spooled_rows(Kind.MUTATIONS)
@@ -87,6 +89,7 @@ def _records(contents: Contents, header: VcfHeader, lines: Iterator[tuple[int, s
 def _calls(header: VcfHeader, line: int, fields: list[str], skipped: Counter[str]) -> Iterator[Record]:
     chrom, position, _, ref, alts = (field.strip() for field in fields[:5])
     alleles = alts.upper().split(",")
+    is_shared_line = len(alleles) > 1 or len(header.tumours) > 1
     for number, alt in enumerate(alleles, 1):
         if _SYMBOLIC.search(alt) or alt == ref.upper():
             skipped["structural variants and reference blocks"] += 1
@@ -98,11 +101,11 @@ def _calls(header: VcfHeader, line: int, fields: list[str], skipped: Counter[str
                 dict(zip(fields[8].split(":"), fields[column].split(":"), strict=False)) if column else {}
             )
             reads = _reads(values, ref.upper(), alt, number, len(alleles))
+            # Merging gives a tumour only dots on the lines that came from the others' files.
+            is_absent = len(header.tumours) > 1 and not "".join(values.values()).strip(".,/|")
             if values.get("SS") in ("0", "1", "3"):
                 skipped["calls marked germline, LOH or wild type"] += 1
-            elif _lacks_allele(
-                values.get("GT", "."), number, reads[3], len(alleles) > 1 or len(header.tumours) > 1
-            ):
+            elif is_absent or _lacks_allele(values.get("GT", "."), number, reads[3], is_shared_line):
                 skipped["alleles that the tumour lacks"] += 1
             else:
                 yield line, name, chrom or None, start, maf_ref, maf_alt, *reads, *annotation
@@ -114,7 +117,7 @@ def _lacks_allele(genotype: str, number: int, alt_reads: str | None, is_shared_l
     if str(number) in called:
         return is_shared_line and alt_reads == "0"
     if is_shared_line:
-        return genotype.strip("./|") != "" or (alt_reads in ("0", None) and genotype != ".")
+        return genotype.strip("./|") != "" or alt_reads == "0" or (alt_reads is None and genotype != ".")
     return set(called) == {"0"} and alt_reads == "0"
 
 

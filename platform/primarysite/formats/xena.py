@@ -6,6 +6,7 @@ from primarysite.formats.contents import Contents, Hint, NotReadError, Reference
 from primarysite.measurements import Kind
 
 _LARGEST = 2**20
+_KEYS = {"type", "cohort", "dataSubType", "assembly", "unit"}
 
 
 def recognise(contents: Contents) -> bool:
@@ -13,13 +14,13 @@ def recognise(contents: Contents) -> bool:
 
 
 def read(contents: Contents) -> None:
+    content = "\n".join(text for _, text in contents.file.lines())
     try:
-        fields = json.loads("\n".join(text for _, text in contents.file.lines()))
+        # Other tools' logs lie beside their results, and need not be valid.
+        fields = json.loads(content) if any(f'"{name}"' in content for name in _KEYS) else None
     except (json.JSONDecodeError, RecursionError) as error:
         raise contents.file.error("is not valid JSON.", getattr(error, "lineno", None)) from None
-    if not isinstance(fields, dict) or not {"type", "cohort", "dataSubType", "assembly", "unit"} & set(
-        fields
-    ):
+    if not isinstance(fields, dict) or _KEYS.isdisjoint(fields):
         raise NotReadError("it is JSON, but not Xena's")
     text = {name: value for name, value in fields.items() if isinstance(value, str)}
     hint = Hint(build=text.get("assembly"))
