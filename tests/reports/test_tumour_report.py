@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from primarysite.measurements import Sample
-from primarysite.reports.html import probability, share
-from primarysite.reports.names import beyond
+from primarysite.reports.html import odds, probability, share
+from primarysite.reports.names import beyond, type_name
 from primarysite.reports.tumour import Case, Model, rendered
 from support import IDH1, ROOT, maf, refusal, run, seg, sql, tsv
 
@@ -40,8 +40,8 @@ def reported(folder, *arguments):
     }
 
 
-def of_call(**changes):
-    return words(next(rendered([Case(Sample("S", "S"), CALL | changes, MODEL)], None)))
+def of_call(label=None, **changes):
+    return words(next(rendered([Case(Sample("S", "S", label=label), CALL | changes, MODEL)], None)))
 
 
 def test_the_examples_report_says_what_the_json_does_and_needs_no_other_file(tmp_path):
@@ -54,7 +54,7 @@ def test_the_examples_report_says_what_the_json_does_and_needs_no_other_file(tmp
     for expected in (
         *(own["finding"] for own in call["evidence"]),
         "panel IMPACT341 (341 genes)",
-        "Not measured Trinucleotide spectrum, Methylation, mRNA",
+        "Not measured Genes off the panel, Trinucleotide spectrum, Methylation, mRNA",
         "small-cell lung cancer",
         "Files tumour.hg19.seg, tumour.maf.",
         "For research",
@@ -106,6 +106,35 @@ def test_a_sets_coverage_is_claimed_only_where_it_was_measured(tmp_path):
     assert "9 in 10" in of_call()
     assert "9 in 10" not in of_call(prediction_set=MODEL.classes)
     assert "9 in 10" not in reported(tmp_path, *EXAMPLE, "--types", "LGG,GBM")["SIMULATED-1"]
+
+
+def test_a_set_that_is_likelier_wrong_than_right_claims_no_coverage():
+    text = of_call(status="uncertain", probabilities={"LGG": 0.4, "GBM": 0.3, "OV": 0.3})
+    assert "The types in bold have only 40% together" in text
+
+
+def test_a_likely_call_that_is_not_confident_says_why():
+    assert "this model makes no confident calls" in of_call(status="uncertain", confident_from=None)
+    assert "It falls just short" in of_call(status="uncertain", confident_from=0.901)
+
+
+def test_the_recorded_diagnosis_gets_its_probability_where_the_model_has_that_label():
+    assert "This differs from the recorded diagnosis: Glioblastoma has 10%." in of_call(label="GBM")
+    text = of_call(label="Lower-grade glioma")
+    assert "is not one of the model's labels" in text
+    assert "differs" not in text
+
+
+def test_every_type_of_the_model_is_named(tmp_path):
+    (call,) = run("classify", *EXAMPLE, "--sex", "female", "--report", tmp_path)
+    text = words(Path(call["report"]).read_text())
+    assert all(type_name(label) in text for label in call["probabilities"])
+    assert "Prostate adenocarcinoma" in text.partition("Ruled out, or not considered:")[2]
+
+
+def test_weights_are_shown_as_factors():
+    weights = [-900, -0.69, 0.02, 0.69, 3, 900]
+    assert list(map(odds, weights)) == ["<0.01", "0.50", "1.02", "2.0", "20", ">100"]
 
 
 def test_a_call_that_is_likelier_wrong_than_right_is_no_headline():
@@ -174,9 +203,15 @@ def test_a_stored_report_agrees_with_classify_and_outlives_a_correction(
 
     ingest({"m.maf": maf(f"SIM-0001 {IDH1}")})
     run("predict", "sim", "--dataset", name)
+    ((later,),) = sql(f"SELECT id FROM prediction WHERE dataset = '{name}'")
     assert sql(f"SELECT count(*) FROM prediction WHERE id = {stored['id']}") == [(0,)]
-    run("report", tmp_path, "--id", stored["id"])
+    # Written together, the two share the assay of segments.
+    both = [
+        Path(own["report"]).read_text()
+        for own in run("report", tmp_path, "--id", stored["id"], "--id", later)
+    ]
     assert Path(stored["report"]).read_text().partition("<footer")[0] == page.partition("<footer")[0]
+    assert all("Copy number along the genome" in own for own in both)
 
 
 def test_a_stored_report_warns_of_a_patient_of_training(trained, tmp_path):

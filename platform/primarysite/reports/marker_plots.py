@@ -1,6 +1,5 @@
 """Figures of a model's markers: their ranking, their profiles by type, a map of samples, and gene sets."""
 
-import textwrap
 from itertools import cycle, product
 
 import numpy as np
@@ -22,7 +21,7 @@ def markers(figure: Figure, table: pd.DataFrame) -> None:
     best = table.head(_MARKERS_SHOWN)
     nodes = best["node"] if "node" in best else [None] * len(best)
     names = [
-        f"{own} ({node})" if pd.notna(node) else str(own)
+        f"{_short(own, 40)} ({node})" if pd.notna(node) else str(own)
         for own, node in zip(best["feature"], nodes, strict=True)
     ]
     figure.set_size_inches(7, 1.5 + 0.17 * len(best))
@@ -39,7 +38,7 @@ def heatmap(figure: Figure, table: pd.DataFrame) -> None:
     axes, most = figure.subplots(), np.quantile(means.abs().to_numpy(), 0.99) or 1
     image = axes.imshow(means, cmap="RdBu_r", vmin=-most, vmax=most, aspect="auto")
     figure.colorbar(image, shrink=0.7, label="Mean in the type")
-    axes.set_xticks(range(means.shape[1]), map(str, means.columns), rotation=90, size=7)
+    axes.set_xticks(range(means.shape[1]), [_short(name, 28) for name in means.columns], rotation=90, size=7)
     axes.set_yticks(range(len(means)), map(str, means.index))
 
 
@@ -82,11 +81,14 @@ def gene_sets(figure: Figure, table: pd.DataFrame) -> None:
 
 def _bars(axes: Axes, names: list[str], lengths: "pd.Series[float]", colour: str | list[str]) -> Axes:
     axes.barh(range(len(names)), lengths, color=colour)
-    axes.set_yticks(
-        range(len(names)), [textwrap.shorten(name, 60, placeholder="...") for name in names], size=8
-    )
+    axes.set_yticks(range(len(names)), [_short(name, 60) for name in names], size=8)
     axes.invert_yaxis()
     return axes
+
+
+def _short(name: object, longest: int) -> str:
+    text = str(name)
+    return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
 def _profiles(table: pd.DataFrame) -> pd.DataFrame:

@@ -13,11 +13,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from primarysite.reports import marker_plots, score_plots
+from primarysite.reports.names import split_name
 
 MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
 
 _CURVES = {"roc": "ROC", "precision_recall": "Precision and recall", "reliability": "Reliability"}
-_SPLITS = {"test": "held-out patients", "cv": "cross-validation"}
 _PLOTTED = ("accuracy", "balanced_accuracy", "mcc")
 _OF_TABLES: dict[str, tuple[str, set[str], Callable[..., None]]] = {
     "markers": ("The strongest markers", {"feature", "score"}, marker_plots.markers),
@@ -67,7 +67,7 @@ def figures_of(
 
 
 def _of_scores(split: str, scores: Mapping[str, Any]) -> Iterator[tuple[str, Drawing]]:
-    where = _SPLITS.get(split, split)
+    where = split_name(split)
     if scores["confusion"]:
         yield (
             f"{split}-confusion",

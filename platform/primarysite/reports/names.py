@@ -95,6 +95,10 @@ def kind_name(kind: str) -> str:
     return KINDS.get(kind, kind)
 
 
+def split_name(split: str) -> str:
+    return {"test": "held-out patients", "cv": "cross-validation"}.get(split, f"the cohort {split}")
+
+
 def beyond(classes: Collection[str]) -> list[str]:
     """Common cancers that a model lacks. Under labels of the user's own, that cannot be told."""
     known = {*TYPES, *" ".join(_COMMON.values()).split()}

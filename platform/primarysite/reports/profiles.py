@@ -11,10 +11,10 @@ import pyarrow as pa
 from primarysite.features.arrays import Floats
 from primarysite.features.calls import FIRST_DOUBLET, FIRST_INDEL, SUBSTITUTIONS, Effect
 from primarysite.features.copy_number import BIN_ARMS, BIN_CHROMS, BINS, cancer_genes
-from primarysite.features.dna import array_of, dna_columns
+from primarysite.features.dna import KINDS, array_of, dna_columns
 from primarysite.genome.arms import positions_in
 from primarysite.genome.builds import CHROMOSOMES
-from primarysite.measurements import Sample, Source, no_progress
+from primarysite.measurements import Assay, Kind, Sample, Source, no_progress
 
 _BATCH = 200
 _SHOWN_RANGE = 1.5
@@ -75,14 +75,29 @@ class Profile:
 
 def profiles(samples: Sequence[Sample], source: Source) -> Iterator[Profile]:
     for start in range(0, len(samples), _BATCH):
-        table = pa.table(dna_columns(samples[start : start + _BATCH], source, no_progress))
-        bins, genes, spectra = (array_of(table, name) for name in ("bins", "genes", "spectrum"))
-        for row, (calls, annotated) in enumerate(zip(table["calls"], table["annotated"], strict=True)):
+        batch = [sample.assays for sample in samples[start : start + _BATCH]]
+        # Several calls may be of one sample, and a source reads an assay only once.
+        assays = list(dict.fromkeys(own[kind] for own in batch for kind in KINDS if kind in own))
+        drawn: dict[Assay | None, Profile] = dict(zip(assays, _each_alone(assays, source), strict=True))
+        drawn[None] = Profile(None, None, None)
+        for own in batch:
             yield Profile(
-                _copy_number(bins[row], genes[row]) if np.isfinite(bins[row]).any() else None,
-                _mutations(calls.values, annotated.as_py()) if calls.is_valid else None,
-                spectra[row].tolist() if np.isfinite(spectra[row]).all() else None,
+                drawn[own.get(Kind.SEGMENTS) or own.get(Kind.GENE_COPY_NUMBER)].copy_number,
+                drawn[own.get(Kind.MUTATIONS)].mutations,
+                drawn[own.get(Kind.SBS96)].trinucleotides,
             )
+
+
+def _each_alone(assays: Sequence[Assay], source: Source) -> Iterator[Profile]:
+    alone = [Sample(assay.sample_id, "", {assay.kind: assay}) for assay in assays]
+    table = pa.table(dna_columns(alone, source, no_progress))
+    bins, genes, spectra = (array_of(table, name) for name in ("bins", "genes", "spectrum"))
+    for row, (calls, annotated) in enumerate(zip(table["calls"], table["annotated"], strict=True)):
+        yield Profile(
+            _copy_number(bins[row], genes[row]) if np.isfinite(bins[row]).any() else None,
+            _mutations(calls.values, annotated.as_py()) if calls.is_valid else None,
+            spectra[row].tolist() if np.isfinite(spectra[row]).all() else None,
+        )
 
 
 def _copy_number(bins: Floats, genes: Floats) -> CopyNumber:
