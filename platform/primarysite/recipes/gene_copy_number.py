@@ -15,13 +15,11 @@ from primarysite.learning.trees import BoostedTrees
 from primarysite.measurements import Kind, Progress, Sample, Source
 from primarysite.recipes.contract import Call
 from primarysite.recipes.gaps import with_gaps_noted
-from primarysite.recipes.outlines.gene_copy_number import CACHED as CACHED
 from primarysite.recipes.outlines.gene_copy_number import (
     COMPARATORS,
     KINDS,
     Settings,
 )
-from primarysite.recipes.outlines.gene_copy_number import TUNED_BY as TUNED_BY
 from primarysite.recipes.panels import accuracy_by_panel, markers_of, panel_sizes
 from primarysite.recipes.paper import Fitted, Method, Study, classifier_or
 

@@ -17,9 +17,7 @@ from primarysite.measurements import Sample
 from primarysite.recipes import hierarchy_analyses as analyses
 from primarysite.recipes import profiles
 from primarysite.recipes.contract import Call, Evidence
-from primarysite.recipes.outlines.hierarchy import CACHED as CACHED
 from primarysite.recipes.outlines.hierarchy import KINDS, Settings
-from primarysite.recipes.outlines.hierarchy import TUNED_BY as TUNED_BY
 from primarysite.recipes.paper import Fitted, Method
 
 features, lacks = profiles.features, profiles.lacks

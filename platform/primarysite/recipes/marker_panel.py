@@ -14,9 +14,7 @@ from primarysite.learning.components import PrincipalComponents
 from primarysite.learning.screens import MFMD, ProbeFilter, TTestScreen
 from primarysite.measurements import Kind
 from primarysite.recipes import profiles
-from primarysite.recipes.outlines.marker_panel import CACHED as CACHED
 from primarysite.recipes.outlines.marker_panel import KINDS, Settings
-from primarysite.recipes.outlines.marker_panel import TUNED_BY as TUNED_BY
 from primarysite.recipes.paper import Method, Part, Study
 
 features, lacks = profiles.features, profiles.lacks

@@ -16,7 +16,6 @@ from primarysite.measurements import Sample
 from primarysite.recipes import profiles
 from primarysite.recipes.contract import Call
 from primarysite.recipes.gaps import with_gaps_noted
-from primarysite.recipes.outlines.multitask import CACHED as CACHED
 from primarysite.recipes.outlines.multitask import COMPARATORS, KINDS, Settings
 from primarysite.recipes.panels import accuracy_by_panel, markers_of, panel_sizes
 from primarysite.recipes.paper import Fitted, Method, Study, classifier_or
