@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from primarysite.formats import numbers
-from primarysite.formats.axis import gene_notes
 from primarysite.formats.cells import Cells, map_distinct, mask
+from primarysite.formats.feature_names import gene_notes
 from primarysite.formats.loci import Loci, builds_of, check_bounds, chromosomes_of, sample_ids
 from primarysite.genome.genes import Genes
 from primarysite.genome.variants import (

@@ -81,6 +81,10 @@ class InputFile:
         with self.raw() as stream:
             return stream.read(4) == b"PAR1"
 
+    @property
+    def _largest_content(self) -> int:
+        return max(FREE_EXPANSION, MOST_EXPANSION * self.path.stat().st_size)
+
     def says(self, words: str) -> bool:
         """Whether its name has one of the `|`-separated words."""
         return bool(re.search(rf"(?<![a-z])({words})(?![a-z])", self.plain_name.lower()))
@@ -104,8 +108,7 @@ class InputFile:
 
     def blocks(self, size: int) -> Iterator[tuple[int, bytes]]:
         """Runs of whole lines, each with the number of its first line."""
-        line, total = 1, 0
-        most = max(FREE_EXPANSION, MOST_EXPANSION * self.path.stat().st_size)
+        line, room = 1, self._largest_content
         if self.is_parquet:
             from primarysite.formats.parquet import text_blocks
 
@@ -113,8 +116,7 @@ class InputFile:
             return
         with self.opened() as stream:
             while block := self._read_lines(stream, size, line):
-                total += len(block)
-                if total > most:
+                if (room := room - len(block)) < 0:
                     raise self.error(f"expands more than {MOST_EXPANSION:,}-fold, which no real table does.")
                 yield line, block
                 line += _count_lines(block)
@@ -156,7 +158,7 @@ class InputFile:
 
     def checksum(self) -> str:
         """Of the decompressed content, since the same table is often compressed anew."""
-        digest, room = hashlib.sha256(), max(FREE_EXPANSION, MOST_EXPANSION * self.path.stat().st_size)
+        digest, room = hashlib.sha256(), self._largest_content
         with self.opened() as stream:
             try:
                 while room > 0 and (piece := stream.read(2**20)):
@@ -185,6 +187,10 @@ class InputFile:
 def plain_name(name: str) -> str:
     """Without folders or a compression suffix."""
     return _COMPRESSION_SUFFIX.sub("", name.replace("\\", "/").rstrip("/").rpartition("/")[2])
+
+
+def md5_of(stream: io.BufferedIOBase) -> str:
+    return hashlib.file_digest(stream, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
 
 
 def _count_lines(block: bytes) -> int:

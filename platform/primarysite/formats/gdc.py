@@ -4,7 +4,7 @@ from primarysite.formats.contents import Contents, Hint, Reference
 from primarysite.formats.header import Header
 from primarysite.formats.rows import rows_below
 from primarysite.genome.barcodes import barcode
-from primarysite.genome.oncotree import type_of_study
+from primarysite.genome.oncotree import facts_of_project
 
 
 def _is_sheet(header: Header) -> bool:
@@ -42,8 +42,7 @@ def read_sheet(contents: Contents) -> None:
         if not sample.get("sampleid"):
             contents.problem(line, "Sample ID is empty.")
             continue
-        hint = Hint(samples=[sample["sampleid"]], is_one_aliquot=True, facts=_facts(sample))
-        hint.build = "hg38"
+        hint = Hint(build="hg38", samples=[sample["sampleid"]], is_one_aliquot=True, facts=_facts(sample))
         contents.references.append(Reference(f"{row.get('fileid')}/{row.get('filename')}", hint, line))
 
 
@@ -56,10 +55,7 @@ def _sample_of(row: dict[str, str]) -> dict[str, str]:
 
 
 def _facts(sample: dict[str, str]) -> dict[str, str]:
-    facts = {"patient_id": sample.get("caseid", ""), "project": sample.get("projectid", "")}
-    if facts["project"].upper().startswith("TCGA-"):
-        study = facts["project"][5:].upper()
-        facts |= {"study": study, "cancer_type": type_of_study(study)}
+    facts = {"patient_id": sample.get("caseid", ""), **facts_of_project(sample.get("projectid", ""))}
     if not barcode(sample["sampleid"]):
         is_normal = sample.get("tissuetype", "").lower() == "normal"
         facts["sample_type"] = (

@@ -13,26 +13,7 @@ from primarysite.wording import quoted
 Columns = Mapping[str, str]
 """Our name for each column, and the keys that producers write for it, best first and space-separated."""
 
-MISSING = frozenset(
-    {
-        "",
-        ".",
-        "NA",
-        "N/A",
-        "n/a",
-        "na",
-        "Na",
-        "NaN",
-        "nan",
-        "NAN",
-        "NULL",
-        "null",
-        "Null",
-        "None",
-        "#N/A",
-        "<NA>",
-    }
-)
+MISSING = frozenset(["", *". NA N/A n/a na Na NaN nan NAN NULL null Null None #N/A <NA>".split()])  # noqa: SIM905
 _MOST_TITLES = 12
 _MOST_COMMENTS = 20_000
 _NOT_IN_KEYS = re.compile(r"[\W_]+")

@@ -13,6 +13,13 @@ from primarysite.formats.files import plain_name
 from primarysite.measurements import Kind
 from primarysite.wording import some
 
+Places = dict[tuple[str, str], list[Contents]]
+"""Files by their nearest folder and their name: thousands may be called quant.sf."""
+
+
+def _place(folder: str, name: str) -> tuple[str, str]:
+    return posixpath.basename(posixpath.normpath(folder)), name
+
 
 def _by_name(files: Sequence[Contents]) -> dict[str, list[Contents]]:
     by_name: dict[str, list[Contents]] = defaultdict(list)
@@ -24,9 +31,12 @@ def _by_name(files: Sequence[Contents]) -> dict[str, list[Contents]]:
 def pass_on_references(sources: Sequence[Contents], files: Sequence[Contents]) -> None:
     """What `sources` say of files by name."""
     by_name = _by_name(files)
+    by_place: Places = defaultdict(list)
+    for contents in files:
+        by_place[_place(contents.file.folder, contents.file.plain_name)].append(contents)
     for source in sources:
         for reference in source.references:
-            if target := _find(source, reference, by_name.get(plain_name(reference.file_name), [])):
+            if target := _find(source, reference, by_name[plain_name(reference.file_name)], by_place):
                 _apply(source, reference, target)
 
 
@@ -74,13 +84,16 @@ def _pass_over_by_products(by_name: dict[str, list[Contents]]) -> None:
                 contents.hint.not_read = "the same tool's main result lies beside it"
 
 
-def _find(source: Contents, reference: Reference, namesakes: list[Contents]) -> Contents | None:
+def _find(
+    source: Contents, reference: Reference, namesakes: list[Contents], by_place: Places
+) -> Contents | None:
     written = posixpath.normpath(reference.file_name.replace("\\", "/"))
     folder = posixpath.dirname(written)
     beside = posixpath.normpath(posixpath.join(source.file.folder, folder))
-    exact = [contents for contents in namesakes if posixpath.normpath(contents.file.folder) == beside]
+    near = by_place[_place(beside, plain_name(written))]
+    exact = [contents for contents in near if posixpath.normpath(contents.file.folder) == beside]
     if not exact and not reference.is_beside:
-        tails = [found for found in namesakes if folder and f"/{found.file.folder}".endswith(f"/{folder}")]
+        tails = [found for found in near if folder and f"/{found.file.folder}".endswith(f"/{folder}")]
         # GDC files are often moved out of their folders, and an absolute path may be another machine's.
         may_have_moved = not folder or folder.startswith("/") or not reference.hint.samples
         exact = tails or (namesakes if may_have_moved or reference.hint.is_one_aliquot else [])

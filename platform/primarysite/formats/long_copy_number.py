@@ -5,9 +5,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from primarysite.errors import InputError
-from primarysite.formats.axis import GENES
 from primarysite.formats.cells import Cells, read_cells
 from primarysite.formats.contents import Contents, NotReadError
+from primarysite.formats.feature_names import GENES
 from primarysite.formats.files import FREE_EXPANSION, MOST_EXPANSION
 from primarysite.formats.header import Header
 from primarysite.formats.loci import sample_ids

@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from primarysite.formats.axis import TRANSCRIPTS, axes_of
+from primarysite.formats.axis import axes_of
 from primarysite.formats.contents import Contents, Part
+from primarysite.formats.feature_names import TRANSCRIPTS
 from primarysite.formats.matrix_values import Plan, ValueReader
 from primarysite.formats.platforms import platform_in, platform_of_size
 from primarysite.formats.scale import Scale, extremes, scale_of

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from primarysite.formats.axis import GENES, family_of
+from primarysite.formats.feature_names import GENES, family_of
 from primarysite.formats.header import MISSING, Header, key, split
 from primarysite.genome.genes import Genes
 

@@ -6,8 +6,8 @@ from pathlib import PurePosixPath
 
 from primarysite.formats import sheet
 from primarysite.formats.array_columns import array_plan
-from primarysite.formats.axis import GENES, NOT_A_FEATURE, family_of
 from primarysite.formats.contents import Contents, NotReadError
+from primarysite.formats.feature_names import GENES, NOT_A_FEATURE, family_of
 from primarysite.formats.header import MISSING, Header, is_comment, key
 from primarysite.formats.matrix import read_matrix
 from primarysite.formats.matrix_columns import (

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from primarysite.formats.axis import GENES, NOT_A_FEATURE, family_of, gene_notes
 from primarysite.formats.cbioportal import fields_of
 from primarysite.formats.cells import Cells, map_distinct, trimmed
 from primarysite.formats.contents import Contents
+from primarysite.formats.feature_names import GENES, NOT_A_FEATURE, family_of, gene_notes
 from primarysite.formats.header import Header, is_blank, is_comment, key, separator_of, split
 from primarysite.formats.loci import chromosomes_of
 from primarysite.formats.matrix_columns import names_below

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from primarysite.formats.axis import GENES, family_of
 from primarysite.formats.contents import Contents, Hint, NotReadError
+from primarysite.formats.feature_names import GENES, family_of
 from primarysite.formats.header import Header, key, split
 from primarysite.formats.matrix import read_matrix
 from primarysite.formats.matrix_columns import names_below

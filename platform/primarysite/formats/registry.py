@@ -1,6 +1,5 @@
 """The formats that we read. A file is of the first that recognises its content."""
 
-import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -22,6 +21,7 @@ from primarysite.formats import (
     xena,
 )
 from primarysite.formats.contents import Contents, NotReadError
+from primarysite.formats.files import md5_of
 from primarysite.formats.paths import RAW_IDAT
 
 
@@ -119,6 +119,7 @@ def _why_unknown(contents: Contents, formats: Sequence[Format]) -> str:
 def _verify(contents: Contents) -> None:
     if contents.hint.md5:
         with contents.file.raw() as stream:
-            digest = hashlib.file_digest(stream, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
-        if digest != contents.hint.md5:
-            raise contents.file.error("does not have the MD5 sum that its manifest gives. Download it again.")
+            if md5_of(stream) != contents.hint.md5:
+                raise contents.file.error(
+                    "does not have the MD5 sum that its manifest gives. Download it again."
+                )

@@ -22,13 +22,12 @@ def samples_of(intake: Intake, namespace: Namespace | None = None) -> list[Sampl
             name,
             own.patient_key,
             assays[name],
-            own.is_tumour,
-            own.sex,
-            own.cancer_type,
-            None,
-            own.sample_key,
-            own.attributes.get("biopsy_site"),
-            own.attributes.get("histology"),
+            is_tumour=own.is_tumour,
+            sex=own.sex,
+            label=own.cancer_type,
+            sample_key=own.sample_key,
+            biopsy_site=own.attributes.get("biopsy_site"),
+            histology=own.attributes.get("histology"),
         )
         for name, own in facts.items()
     ]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from primarysite.formats.axis import GENES, TRANSCRIPTS
 from primarysite.formats.contents import Contents, NotReadError
+from primarysite.formats.feature_names import GENES, TRANSCRIPTS
 from primarysite.measurements import Kind
 from primarysite.units import ABUNDANCES, EXPRESSION, UNITS, Unit, unit_in_file_name, unit_named
 

@@ -3,7 +3,6 @@
 import hashlib
 import re
 import threading
-from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date, timedelta
 from functools import cache, cached_property
@@ -128,24 +127,30 @@ class Genes:
 
     @cached_property
     def _by_ensembl(self) -> dict[str, str]:
-        return {name: symbols[0] for name, symbols in self._index("ensembl_ids").items()}
+        names, symbols = self._pairs("ensembl_ids")
+        return dict(zip(reversed(names), reversed(symbols), strict=True))  # The first gene keeps an id.
 
     @cached_property
-    def _by_previous(self) -> dict[str, list[str]]:
+    def _by_previous(self) -> dict[str, tuple[str, ...]]:
         return self._index("previous_symbols")
 
     @cached_property
-    def _by_alias(self) -> dict[str, list[str]]:
+    def _by_alias(self) -> dict[str, tuple[str, ...]]:
         return self._index("aliases")
 
-    def _index(self, column: str) -> dict[str, list[str]]:
+    def _index(self, column: str) -> dict[str, tuple[str, ...]]:
+        """Not lists, which the garbage collector would go on visiting."""
+        index: dict[str, tuple[str, ...]] = {}
+        for name, symbol in zip(*self._pairs(column), strict=True):
+            if symbol not in (known := index.get(name, ())):
+                index[name] = (*known, symbol)
+        return index
+
+    def _pairs(self, column: str) -> tuple[list[str], list[str]]:
+        """Each name in a column of lists, and its gene."""
         lists = self.table[column].combine_chunks()
-        names = pc.utf8_upper(lists.flatten()).to_pylist()
-        symbols = self.table["symbol"].take(lists.value_parent_indices()).to_pylist()
-        index: dict[str, list[str]] = defaultdict(list)
-        for name, symbol in dict.fromkeys(zip(names, symbols, strict=True)):
-            index[name].append(symbol)
-        return dict(index)
+        symbols = self.table["symbol"].take(lists.value_parent_indices())
+        return pc.utf8_upper(lists.flatten()).to_pylist(), symbols.to_pylist()
 
 
 _loading = threading.Lock()

@@ -1,5 +1,7 @@
 """OncoTree codes as TCGA types. There is no exact mapping; this one is model-labelled."""
 
+from primarysite.genome.facts import TCGA_TYPES, Stated
+
 _CODES = {
     "BLCA": "BLCA",
     "BRCA": "BRCA IDC ILC MDLC BRCNOS BRCANOS IMMC",
@@ -40,3 +42,10 @@ def type_of_oncotree(code: str) -> str:
 def type_of_study(study: str) -> str:
     """TCGA's colon and rectal studies are one type."""
     return "COADREAD" if study.upper() in ("COAD", "READ") else study.upper()
+
+
+def facts_of_project(project: str) -> Stated:
+    """A GDC project gives a label only if it is one of TCGA's studies."""
+    study = project.upper().removeprefix("TCGA-")
+    labels = {"study": study, "cancer_type": type_of_study(study)} if study in TCGA_TYPES else {}
+    return {"project": project, **labels}

@@ -1,16 +1,22 @@
 """Downloads that resume where they broke, are verified, and outlast their worker."""
 
-import hashlib
+import io
 import re
-from collections.abc import Iterable
+import tarfile
+import tempfile
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Protocol
 
 import httpx
 
+from primarysite.formats.files import md5_of
 from primarysite.sources.contract import Item, Remote, SourceError, digest
 from primarysite.sources.http import AS_STORED, Http, PassingError, gist, shown, stamp_of
 
+_BUNDLE_ALLOWANCE = 2**24
 _PAGE = re.compile(
     rb'\s*(<!doctype html|<html|<\?xml|<head|<body|<error|\{\s*"(message|error)")', re.IGNORECASE
 )
@@ -46,17 +52,32 @@ class Downloads:
         self._shelf.put(path.name, part)
         return part.rename(path)
 
-    def accept(self, item: Item, remote: Remote, content: bytes) -> bool:
-        """Keep a file that came in a bundle, if it is the one listed."""
-        if (
-            hashlib.md5(content, usedforsecurity=False).hexdigest() != remote.md5
-            or len(content) != remote.size
-        ):
-            return False
-        path = self.path(item, remote)
-        path.with_suffix(".copy").write_bytes(content)
-        path.with_suffix(".copy").rename(path)
-        return True
+    def get_bundle(self, url: str, items: Sequence[Item]) -> None:
+        """Ask for files named ID/NAME in one tar archive. If it breaks off, its whole members are kept."""
+        wanted = {item.files[0].name.partition("/")[0]: item for item in items}
+        most = 2 * sum(item.files[0].size or 0 for item in items) + _BUNDLE_ALLOWANCE
+        with tempfile.TemporaryFile(dir=self._folder) as file:
+            with (
+                self._http.open(
+                    "POST", url, use="data", json={"ids": list(wanted)}, headers=AS_STORED
+                ) as response,
+                suppress(httpx.RequestError),
+            ):
+                for piece in takewhile(lambda _: file.tell() < most, response.iter_raw()):
+                    self._http.sleep(0)
+                    file.write(piece)
+            file.seek(0)
+            with suppress(tarfile.TarError), tarfile.open(fileobj=file, mode="r|*") as bundle:
+                for member in bundle:
+                    item = wanted.get(member.name.partition("/")[0])
+                    if item and member.size == item.files[0].size and (stream := bundle.extractfile(member)):
+                        self._accept(item, stream.read())
+
+    def _accept(self, item: Item, content: bytes) -> None:
+        if md5_of(io.BytesIO(content)) == item.files[0].md5:
+            path = self.path(item, item.files[0])
+            path.with_suffix(".copy").write_bytes(content)
+            path.with_suffix(".copy").rename(path)
 
     def discard(self, items: Iterable[Item]) -> None:
         remotes = ((item, own) for item in items for own in item.files if own.location.startswith("http"))
@@ -85,10 +106,8 @@ class _Transfer:
                     f"{self._remote.name} ended after {self._have():,} of {self._size:,} bytes."
                 )
         except PassingError as error:
-            error.made_progress, self._furthest = (
-                self._have() > self._furthest,
-                max(self._furthest, self._have()),
-            )
+            error.made_progress = self._have() > self._furthest
+            self._furthest = max(self._furthest, self._have())
             raise
         self._verify()
 
@@ -102,9 +121,8 @@ class _Transfer:
             is_resumed = response.status_code in (206, 416)
             if is_resumed and not self._continues(response, start):
                 self._start_over("could not be resumed")
-            length = response.headers.get("Content-Range" if is_resumed else "Content-Length", "").split("/")[
-                -1
-            ]
+            extent = response.headers.get("Content-Range" if is_resumed else "Content-Length", "")
+            length = extent.rpartition("/")[2]
             if not self._remote.md5:
                 self._size, self._stamp = int(length) if length.isdecimal() else None, stamp_of(response)
             with self._part.open("ab" if is_resumed else "wb", buffering=0) as stream:
@@ -127,7 +145,7 @@ class _Transfer:
     def _verify(self) -> None:
         if self._remote.md5:
             with self._part.open("rb") as stream:
-                found = hashlib.file_digest(stream, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
+                found = md5_of(stream)
             if found != self._remote.md5:
                 self._start_over(f"has the MD5 checksum {found}, but is listed with {self._remote.md5}")
         elif not self._have():

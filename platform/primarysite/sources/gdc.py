@@ -1,6 +1,5 @@
 """The open files of the NCI's Genomic Data Commons."""
 
-import tarfile
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -13,7 +12,6 @@ from primarysite.formats.platforms import platform_in
 from primarysite.parallel import ordered_map
 from primarysite.sources.contract import Fetched, Item, Listing, Remote, Service, SourceError, digest
 from primarysite.sources.gdc_hits import FIELDS, Hit
-from primarysite.sources.http import AS_STORED
 from primarysite.sources.settings import RemoteSettings, like
 from primarysite.wording import quoted, some
 
@@ -159,25 +157,10 @@ class Gdc(Service):
         missing = [item for item in items if not downloads.path(item, item.files[0]).exists()]
         while len(missing) > 1:
             with suppress(SourceError):
-                self.http.patiently(partial(self._bundle, missing, downloads))
+                self.http.patiently(partial(downloads.get_bundle, f"{self._root}/data", missing))
             rest = [item for item in missing if not downloads.path(item, item.files[0]).exists()]
             missing = rest if len(rest) < len(missing) else []
         return super().fetch(items, downloads)
-
-    def _bundle(self, items: Sequence[Item], downloads: "Downloads") -> None:
-        """Whole members of a bundle that broke off are kept."""
-        wanted = {item.files[0].name.partition("/")[0]: item for item in items}
-        with (
-            self.http.open(
-                "POST", f"{self._root}/data", use="data", json={"ids": list(wanted)}, headers=AS_STORED
-            ) as response,
-            suppress(tarfile.TarError),
-            tarfile.open(fileobj=self.http.as_file(response), mode="r|*") as bundle,
-        ):
-            for member in bundle:
-                item = wanted.get(member.name.partition("/")[0])
-                if item and member.size == item.files[0].size and (stream := bundle.extractfile(member)):
-                    downloads.accept(item, item.files[0], stream.read())
 
     def differences(self, listing: Listing) -> Iterator[str]:
         if listing.version is None:

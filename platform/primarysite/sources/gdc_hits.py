@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from primarysite.formats import sheet_values
 from primarysite.genome.barcodes import barcode, sample_and_aliquot
-from primarysite.genome.facts import TCGA_TYPES, Stated
-from primarysite.genome.oncotree import type_of_study
+from primarysite.genome.facts import Stated
+from primarysite.genome.oncotree import facts_of_project
 from primarysite.sources.contract import SourceError
 
 _ALIQUOT = "cases.samples.portions.analytes.aliquots.submitter_id"
@@ -107,7 +107,7 @@ class Hit(BaseModel):
         diagnosis = next((own for own in diagnoses if own.get("diagnosis_is_primary_disease")), diagnoses[0])
         is_dead, days = person.get("vital_status") == "Dead", diagnosis.get("age_at_diagnosis")
         cells = {
-            "project": self.project,
+            **facts_of_project(self.project),
             "sex": person.get("sex_at_birth"),
             "age": round(days / _DAYS_PER_YEAR, 1) if isinstance(days, int | float) else None,
             "histology": diagnosis.get("primary_diagnosis"),
@@ -116,8 +116,6 @@ class Hit(BaseModel):
             if is_dead
             else diagnosis.get("days_to_last_follow_up"),
         }
-        if (study := self.project.removeprefix("TCGA-")) in TCGA_TYPES:
-            cells |= {"study": study, "cancer_type": type_of_study(study)}
         if not barcode(sample.submitter_id):
             is_normal = (sample.tissue_type or "").lower() == "normal"
             cells |= {

@@ -12,6 +12,7 @@ from pydantic import Field, model_validator
 
 from primarysite.errors import DamagedError
 from primarysite.formats.files import InputFile
+from primarysite.formats.platforms import GEO_IDS
 from primarysite.sources import geo_search
 from primarysite.sources.contract import Fetched, Item, Listing, Remote, Service, SourceError, digest
 from primarysite.sources.settings import RemoteSettings, like
@@ -53,7 +54,8 @@ class GeoSettings(RemoteSettings):
 
     @property
     def platform_ids(self) -> list[str]:
-        return [own for name in self.platform for own in geo_search.PLATFORMS.get(name, [name])]
+        arrays = {name.upper(): ids for name, ids in GEO_IDS.items()}
+        return [own for name in self.platform for own in arrays.get(name, [name])]
 
 
 class Geo(Service):

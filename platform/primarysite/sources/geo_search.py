@@ -10,12 +10,6 @@ from primarysite.wording import quoted
 if TYPE_CHECKING:
     from primarysite.sources.http import Http
 
-PLATFORMS = {
-    "27K": ["GPL8490"],
-    "450K": ["GPL13534", "GPL16304"],
-    "EPIC": ["GPL21145", "GPL23976", "GPL29753"],
-    "EPICV2": ["GPL33022"],
-}
 _PAGE = 200
 
 

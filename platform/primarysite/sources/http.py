@@ -1,16 +1,15 @@
 """Asking a service: in turn with other workers, patiently, and with a cause for every failure."""
 
-import io
 import json
 import re
 import threading
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import cached_property
 from importlib.metadata import version
-from typing import IO, Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import httpx
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential, wait_random
@@ -32,9 +31,7 @@ _PASSING = {403, 408, 425, 429, 500, 502, 503, 504}
 class PassingError(SourceError):
     """Trying again may work."""
 
-    def __init__(self, cause: str, made_progress: bool = False) -> None:
-        super().__init__(cause)
-        self.made_progress = made_progress
+    made_progress = False
 
 
 class Turns(Protocol):
@@ -137,17 +134,6 @@ class Http:
         cause = f"{shown(url)} answered {response.status_code}" + (f": {said}." if said else ".")
         return (PassingError if response.status_code in _PASSING else SourceError)(cause)
 
-    def as_file(self, response: httpx.Response) -> IO[bytes]:
-        """It ends where the connection does."""
-
-        def pieces() -> Iterator[bytes]:
-            with suppress(httpx.RequestError):
-                for piece in response.iter_raw():
-                    self.sleep(0)
-                    yield piece
-
-        return io.BufferedReader(_Pieces(pieces()))
-
     def text(
         self, url: str, missing: Collection[int] = (), method: str = "GET", **request: Any
     ) -> str | None:
@@ -186,20 +172,6 @@ class Http:
                 )
 
         return self.patiently(attempt)
-
-
-class _Pieces(io.RawIOBase):
-    def __init__(self, pieces: Iterator[bytes]) -> None:
-        self._pieces, self._rest = pieces, memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        self._rest = self._rest or memoryview(next(self._pieces, b""))
-        size = min(len(buffer), len(self._rest))
-        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
-        return size
 
 
 def stamp_of(response: httpx.Response) -> str | None:
