@@ -10,7 +10,7 @@ from primarysite.store import audit
 from primarysite_api import schemas
 from primarysite_api.access import Admin
 
-router = APIRouter(prefix="/v1", responses={code: {"model": schemas.Fault} for code in (401, 403, 503)})
+router = APIRouter(prefix="/v1", responses=schemas.faults(401, 403, 503))
 
 
 class AuditFilter(BaseModel):

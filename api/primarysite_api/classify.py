@@ -12,7 +12,6 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
 from primarysite.formats.files import InputFile
-from primarysite.formats.options import ReadOptions
 from primarysite.models.prior import parse_prior
 from primarysite.store import blobs, models, reference, reporting
 from primarysite_api import schemas
@@ -29,9 +28,7 @@ LARGEST_UPLOAD = 256 * 2**20
 MOST_FILES = 200
 _BUNDLES_KEPT = 4
 
-router = APIRouter(
-    prefix="/v1", responses={code: {"model": schemas.Fault} for code in (400, 401, 404, 411, 413, 503)}
-)
+router = APIRouter(prefix="/v1", responses=schemas.faults(400, 401, 404, 411, 413, 503))
 _bundles: dict[str, "Bundle"] = {}
 
 
@@ -95,7 +92,7 @@ def _classify(
 ) -> Any:
     from primarysite.formats.intake import read_files
 
-    options = ReadOptions.parse(query.kind, query.build, query.unit, query.panel, query.sex, query.sample)
+    options = query.read_options()
     with tempfile.TemporaryDirectory() as folder:
         files = []
         for number, upload in enumerate(uploads):

@@ -9,7 +9,6 @@ from fastapi import APIRouter, Body, Depends, HTTPException, Path, Query, Reques
 from limits import RateLimitItemPerMinute
 from starlette.concurrency import run_in_threadpool
 
-from primarysite.formats.options import ReadOptions
 from primarysite.jobs.submit import Client, Upload
 from primarysite.store import jobs
 from primarysite.store.tables.jobs import LIVE_STATES
@@ -24,9 +23,7 @@ _LOOK_SECONDS = 0.25
 
 JobId = Annotated[int, Path(ge=1, lt=2**31)]
 
-router = APIRouter(
-    prefix="/v1", responses={code: {"model": schemas.Fault} for code in (400, 401, 403, 404, 413, 429, 503)}
-)
+router = APIRouter(prefix="/v1", responses=schemas.faults(400, 401, 403, 404, 413, 429, 503))
 
 
 def _client(request: Request, caller: Submitter) -> Client:
@@ -72,7 +69,7 @@ def submit(client: Queue, reader: SignedIn, job: Annotated[JobRequest, Body()], 
     "/ingest",
     status_code=202,
     response_model=schemas.JobDetail,
-    responses={411: {"model": schemas.Fault}},
+    responses=schemas.faults(411),
     openapi_extra=OPENAPI,
 )
 async def ingest(
@@ -83,7 +80,7 @@ async def ingest(
     response: Response,
 ) -> Any:
     """Upload files or archives, and queue their ingest. Needs the role submit."""
-    options = ReadOptions.parse(query.kind, query.build, query.unit, query.panel, query.sex, query.sample)
+    options = query.read_options()
     async with received(request, client.settings.largest_upload_mb, MOST_FILES) as sent:
         job_id = await run_in_threadpool(
             client.ingest,

@@ -32,7 +32,7 @@ async def healthz() -> dict[str, str]:
     return {"status": "ok"}
 
 
-@router.get("/readyz", responses={503: {"model": schemas.Fault}})
+@router.get("/readyz", responses=schemas.faults(503))
 def readyz(request: Request) -> dict[str, str]:
     """Whether the database answers, with this release's schema. Redis can be done without. Needs no token."""
     with transaction(request.app.state.engine):
@@ -46,8 +46,7 @@ def readyz(request: Request) -> dict[str, str]:
     response_class=Response,
     responses={
         200: {"content": {"text/plain": {}}},
-        401: {"model": schemas.Fault},
-        503: {"model": schemas.Fault},
+        **schemas.faults(401, 503),
     },
 )
 def metrics(request: Request, caller: SignedIn) -> Response:

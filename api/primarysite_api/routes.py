@@ -9,7 +9,7 @@ from primarysite_api import schemas
 from primarysite_api.access import SignedIn
 from primarysite_api.schemas import Page
 
-router = APIRouter(prefix="/v1", responses={code: {"model": schemas.Fault} for code in (400, 401, 503)})
+router = APIRouter(prefix="/v1", responses=schemas.faults(400, 401, 503))
 
 
 def _page(signed_in: SignedIn, listing: listings.Listing, query: schemas.Paging) -> listings.Page:
@@ -27,7 +27,7 @@ def cohorts(signed_in: SignedIn, query: Annotated[schemas.CohortFilter, Query()]
 @router.get(
     "/cohorts/{name}/composition",
     response_model=schemas.Composition,
-    responses={404: {"model": schemas.Fault}},
+    responses=schemas.faults(404),
 )
 def composition(signed_in: SignedIn, name: schemas.Text, snapshot: schemas.Number | None = None) -> Any:
     """A snapshot's samples by type, sample type, sex, kinds and dataset; by default the latest snapshot's."""

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from primarysite.formats.options import ReadOptions
 from primarysite.measurements import Kind
 
 Item = TypeVar("Item")
@@ -79,6 +80,9 @@ class FileOptions(BaseModel):
     sex: Text | None = None
     sample: Text | None = None
 
+    def read_options(self) -> ReadOptions:
+        return ReadOptions.parse(self.kind, self.build, self.unit, self.panel, self.sex, self.sample)
+
 
 class ClassifyOptions(FileOptions):
     """As the options of `primarysite classify`."""
@@ -95,6 +99,11 @@ class Page(BaseModel, Generic[Item]):
 
 class Fault(BaseModel):
     detail: str
+
+
+def faults(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """As a route's `responses`."""
+    return {status: {"model": Fault} for status in statuses}
 
 
 class Cohort(BaseModel):

@@ -1,3 +1,5 @@
+from operator import itemgetter
+
 import httpx
 import pytest
 
@@ -58,11 +60,15 @@ def test_command_sql_and_api_show_the_same(api):
 
 
 @pytest.mark.parametrize(
-    ("route", "view"),
-    [("cohorts", "cohort"), ("models", "model_version"), ("releases", "release"), ("jobs", "job")],
+    ("route", "key"),
+    [("cohorts", "cohort"), ("models", "model version"), ("releases", "dataset release"), ("jobs", "id")],
 )
-def test_pages_add_up_to_the_view(api, route, view):
-    assert [(len(list(every_item(api, route, limit=2))),)] == sql(f"SELECT count(*) FROM {view}")
+def test_pages_add_up_to_the_whole_list(api, route, key):
+    paged, whole = (
+        list(map(itemgetter(*key.split()), every_item(api, route, limit=limit))) for limit in (2, 10_000)
+    )
+    assert whole
+    assert paged == whole
 
 
 def test_filters(api):

@@ -2,13 +2,14 @@ import csv
 import html
 import io
 import re
+from datetime import datetime, timedelta, timezone
 
 import httpx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from primarysite_api.pages.spreadsheet import safe_cell
+from primarysite_api.pages.spreadsheet import safe_cells
 from support import ROOT, run, sql
 
 
@@ -110,14 +111,14 @@ def test_a_download_runs_no_formula_and_is_audited(visitor, paths, hostile):
 @given(st.text('=+-@;\t\r\n "a1,'), st.sampled_from(",;\t"))
 def test_no_cell_starts_a_formula_whatever_the_separator(text, separator):
     file = io.StringIO(newline="")
-    csv.writer(file).writerow(["x", safe_cell(text), -1.5])
+    csv.writer(file).writerow(safe_cells(["x", text, -1.5]))
     cells = [
         cell
         for row in csv.reader(io.StringIO(file.getvalue(), newline=""), delimiter=separator)
         for cell in row
     ]
     assert [cell for cell in cells if cell.strip().startswith(tuple("=+-@"))] in ([], ["-1.5"])
-    assert safe_cell(text).replace("'", "") == text
+    assert safe_cells([text])[0].replace("'", "") == text
 
 
 def test_a_restricted_dataset_is_on_no_page_until_it_is_granted(visitor, paths, ingest, simulated, name):
@@ -184,6 +185,22 @@ def test_a_restricted_dataset_is_on_no_page_until_it_is_granted(visitor, paths, 
 def test_bad_addresses_get_a_page(visitor, path, status):
     answer = visitor.get(path)
     assert (answer.status_code, answer.headers["content-type"]) == (status, "text/html; charset=utf-8")
+
+
+def test_an_unknown_address_is_a_page_to_a_browser_and_json_to_a_program(visitor):
+    assert "There is no such page" in visitor.get("/none", headers={"Accept": "text/html"}).text
+    assert visitor.get("/v1/none").json() == {"detail": "Not Found"}
+    assert "Sign out" in visitor.get("/cohorts/none").text
+
+
+def test_lists_objects_and_times_are_written_as_safe_text():
+    noon = datetime(2026, 1, 2, 13, tzinfo=timezone(timedelta(hours=1)))
+    assert safe_cells([["=a", "b"], {"é": "x;-1"}, noon, None]) == [
+        "'=a, b",
+        """{"é":"x;'-1"}""",
+        "2026-01-02T12:00:00+00:00",
+        None,
+    ]
 
 
 def test_uploads_have_limits(visitor, simulated, address):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from fastapi import Response
 
 from primarysite.errors import NotFoundError
+from primarysite.reports.names import split_name
 from primarysite.store import browse, evaluations
 from primarysite.store.names import split_number
 from primarysite.wording import quoted
@@ -22,7 +23,7 @@ router = new_router()
 _METRICS = {
     "samples": "Samples scored",
     "accuracy": "Accuracy",
-    "balanced_accuracy": "Mean recall of the types",
+    "balanced_accuracy": "Balanced accuracy",
     "confident_fraction": "Calls that are confident",
     "confident_accuracy": "Right when confident",
     "set_coverage": "Prediction set holds the type",
@@ -37,7 +38,7 @@ _VERSIONS = (
     Column("recipe", "Recipe"),
     Column("cohort", "Trained on", link="/cohorts/{cohort}@{snapshot}"),
     Column("accuracy", "Test accuracy", "decimal"),
-    Column("balanced_accuracy", "Mean recall", "decimal"),
+    Column("balanced_accuracy", "Balanced accuracy", "decimal"),
     Column("created_at", "Made", "time"),
 )
 _COMPARISONS = (
@@ -177,7 +178,8 @@ def _scores(metrics: Sequence[Row], across: str, names: Sequence[str]) -> Table:
         for row in metrics
         if row["metric"] == key
     ]
-    columns = [Column("the score", "Score"), *(Column(name, name, "score") for name in names)]
+    titles = {name: f"On {split_name(name)}" if across == "split" else name for name in names}
+    columns = [Column("the score", "Score"), *(Column(*own, "score") for own in titles.items())]
     return Table(columns, side_by_side(rows, "the score", across))
 
 

@@ -70,7 +70,7 @@ class Page:
                 raise NotFoundError("This page has no such table.")
             return self._download(name, tables[name])
         context |= {name: self._shown(name, table) for name, table in tables.items()}
-        return render(self.asked.request, template, who=self.asked.caller.identity.actor, **context)
+        return render(self.asked.request, template, **context)
 
     def _choice(self, name: str, table: Table) -> browse.Choice:
         sort = self.asked.sort if self.asked.table == name else ""

@@ -13,7 +13,7 @@ from primarysite_api.schemas import Number
 router = new_router()
 
 CALL = (
-    Column("cancer_type", "Call", "type"),
+    Column("cancer_type", "Call", "call"),
     Column("probability", "Probability", "probability"),
     Column("status", "Status", "status"),
 )
@@ -24,8 +24,8 @@ MADE_BY = (
 )
 _COLUMNS = (
     Column("sample_id", "Sample", link=SAMPLE_LINK),
+    Column("recorded_type", "Recorded", "code"),
     *CALL,
-    Column("recorded_type", "Recorded"),
     Column("dataset", "Dataset"),
     *MADE_BY,
 )

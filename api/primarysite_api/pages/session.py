@@ -33,13 +33,10 @@ def sign_in_page(request: Request, next: str = "/") -> Response:
     return render(request, "sign_in.html", next=next if _OWN_PAGE.fullmatch(next) else "/")
 
 
-@router.post("/sign-in")
+@router.post("/sign-in", max_body_size=_LONGEST_SECRET)
 async def sign_in(request: Request) -> Response:
     """The body is a token, or the code in a link from `primarysite open`."""
-    body = b""
-    async for chunk in request.stream():
-        if len(body := body + chunk) > _LONGEST_SECRET:
-            raise HTTPException(413, "That is too long to be a token.")
+    body = await request.body()
     return await run_in_threadpool(_sign_in, request, body.decode(errors="replace").strip())
 
 

@@ -6,16 +6,17 @@ from typing import Any
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request, Response
+from fastapi.exception_handlers import http_exception_handler
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 from fastapi.routing import APIRoute
 from jinja2 import ChoiceLoader, PackageLoader
 from starlette.exceptions import HTTPException
 
-from primarysite.errors import NotFoundError, PrimarysiteError
+from primarysite.errors import PrimarysiteError
 from primarysite.reports import html
-from primarysite.store.database import SchemaError, UnreachableError
 from primarysite_api.access import NotSignedInError
+from primarysite_api.refusals import explained
 
 _HEADERS = {
     # Bars take their lengths from style attributes.
@@ -41,7 +42,12 @@ def render(request: Request, template: str, status: int = 200, **context: Any) -
         """This page's address, with some of its query changed."""
         return address("", **dict(request.query_params) | {"page": None} | changes) or "?"
 
-    shared = {"request": request, "here": here, "address": address, "who": None}
+    shared = {
+        "request": request,
+        "here": here,
+        "address": address,
+        "who": getattr(request.state, "actor", None),
+    }
     return HTMLResponse(templates.get_template(template).render(shared | context), status)
 
 
@@ -69,6 +75,16 @@ def new_router() -> APIRouter:
     return APIRouter(route_class=_PageRoute)
 
 
+async def no_such_page(request: Request, error: Exception) -> Response:
+    """A browser gets a page, and a program JSON."""
+    assert isinstance(error, HTTPException)
+    if "text/html" not in request.headers.get("accept", ""):
+        return await http_exception_handler(request, error)
+    response = _refusal(request, HTTPException(404, "There is no such page."))
+    response.headers.update(_HEADERS)
+    return response
+
+
 def _refusal(request: Request, error: Exception) -> Response:
     if isinstance(error, NotSignedInError) and request.method == "GET":
         wanted = f"{request.url.path}?{request.url.query}".removesuffix("?")
@@ -89,8 +105,4 @@ def _explained(error: Exception) -> tuple[int, str]:
             return error.status_code, error.detail
         case RequestValidationError():
             return 400, " ".join(f"{fault['loc'][-1]}: {fault['msg']}." for fault in error.errors())
-        case UnreachableError():
-            return 503, "The database is not available. Try again shortly."
-        case SchemaError():
-            return 503, str(error)
-    return 404 if isinstance(error, NotFoundError) else 400, str(error)
+    return explained(error)
