@@ -14,7 +14,7 @@ META = (
 
 
 def test_a_pair_without_a_row_is_missing_and_a_repeat_keeps_the_first(read_texts):
-    rows = ("TP53 7157 A -2 _", "_ 3845 B 2 driver", "_ 3845 A 0 _", "TP53 7157 A 1 _", "MLL2 _ B -1 _")
+    rows = ("TP53 7157 A -2 _", "_ 3845 B 2 driver", "kras 3845 A 0 _", "TP53 7157 A 1 _", "MLL2 _ B -1 _")
     found = read_texts({"meta_cna.txt": META, "data_cna.txt": tsv(HEADER, *rows)})
     assert found["gene_copy_number"].fillna(9).to_dict() == {
         "A": {"KMT2D": 9, "KRAS": 0, "TP53": -2},

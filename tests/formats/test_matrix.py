@@ -365,3 +365,7 @@ def test_processed_betas_go_before_signals(read_texts):
     found = read_texts({"signals.tsv": signals, "betas.tsv": tsv("ID_REF A", "cg01 0.25")})
     assert found["methylation"].A.tolist() == [0.25]
     assert "in another file: A" in found.notes
+
+
+def test_a_first_row_without_its_value_is_no_crash(read_texts):
+    assert read_texts({"x.counts.csv": '"S0\t1\t2\nT\t"'}).assays == []

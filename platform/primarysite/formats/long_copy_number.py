@@ -2,10 +2,9 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from primarysite.errors import InputError
-from primarysite.formats.cells import Cells, read_cells
+from primarysite.formats.cells import Cells, map_distinct, read_cells
 from primarysite.formats.contents import Contents, NotReadError
 from primarysite.formats.feature_names import GENES
 from primarysite.formats.files import FREE_EXPANSION, MOST_EXPANSION
@@ -46,7 +45,13 @@ def read(contents: Contents) -> None:
 
 def _checked(cells: Cells, scale: Scale) -> dict[int, pa.Table]:
     """A block's calls, if it has any, under its first line."""
-    samples, names = sample_ids(cells), pc.coalesce(cells["gene"], cells["entrez"])
+    genes = cells.contents.genes
+
+    def one_spelling(name: str, entrez: str) -> str | None:
+        is_sure = not name or genes.is_current(name)
+        return (genes.resolve(name, entrez) if is_sure else name) or entrez or None
+
+    samples, names = sample_ids(cells), map_distinct(one_spelling, cells["gene"], cells["entrez"])
     values = cells.decimals("value").to_numpy(zero_copy_only=False)
     wrong, fault = scale.faults(values, extremes(values))
     assert wrong is not None

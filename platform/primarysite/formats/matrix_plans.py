@@ -44,6 +44,8 @@ def _without_header(contents: Contents, header: Header) -> Plan | None:
     if len(cells) - len(words) != (3 if name == "N_unmapped" else 1) or words not in ([], [1]):
         return None
     above = Header(header.head, header.line - 1, header.text)
+    if len(above.names) != len(header.names):
+        return None  # Its line is shorter than the rows below.
     family = family_of(names_below(above, 0), contents.genes)
     if words:
         is_row = is_feature(name, contents.genes)
