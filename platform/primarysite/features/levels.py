@@ -60,14 +60,14 @@ def of_kind(table: pa.Table, kind: Kind) -> pa.Table:
     return own.filter(own[kind.value].is_valid()) if own[kind.value].null_count else own
 
 
-def blocks(table: pa.Table, kind: Kind) -> Iterator[tuple[Integers, pa.Array, Floats]]:
+def blocks(table: pa.Table, kind: Kind, among: Integers) -> Iterator[tuple[Integers, pa.Array, Floats]]:
     """Rows that share their features, those features, and the values: betas, or linear amounts."""
     column, levels = table[f"{kind}_names"].combine_chunks(), table[kind.value]
-    layout = np.asarray(column.indices.fill_null(-1))
+    layout = np.asarray(column.indices.fill_null(-1))[among]
     meaning = _BETAS if kind == Kind.METHYLATION else _AMOUNTS
     for number in np.unique(layout[layout >= 0]).tolist():
         names = unpacked(column.dictionary[number].as_py())
-        rows = np.flatnonzero(layout == number)
+        rows = among[layout == number]
         for own in np.array_split(rows, min(len(rows), 1 + len(rows) * len(names) // VALUES_PER_BATCH)):
             yield (
                 own,
@@ -79,7 +79,7 @@ def blocks(table: pa.Table, kind: Kind) -> Iterator[tuple[Integers, pa.Array, Fl
 def values_of(table: pa.Table, kind: Kind, features: pa.Array) -> Floats:
     """What a sample lacks is NaN."""
     matrix = np.full((len(table), len(features)), np.nan, dtype=np.float32)
-    for rows, names, values in blocks(table, kind):
+    for rows, names, values in blocks(table, kind, np.arange(len(table))):
         place = np.asarray(pc.index_in(names, features).fill_null(-1))
         matrix[np.ix_(rows, place[place >= 0])] = values[:, place >= 0]
     return matrix

@@ -19,6 +19,8 @@ from primarysite.genome.arms import positions_in
 ENRICHED_GENES, HOTSPOTS, ALLELES, FOCAL_GENES, FOCAL_BINS = 100, 300, 120, 200, 300
 _FEWEST_CARRIERS = 4
 _HYPERMUTATED = 500
+# In a smaller cohort, chance alone sets many genes apart by type.
+_FEWEST_TO_CONTRAST = 2000
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Vocabulary:
     def learn(
         cls, lists: pa.ListArray, profiles: Profiles, labels: Integers, panels: Sequence[frozenset[str]]
     ) -> Self:
+        """A small cohort's labels are not read: chosen by them, features would flatter its calibration."""
+        labels = labels if len(labels) >= _FEWEST_TO_CONTRAST else np.zeros_like(labels)
         calls = pa.Table.from_struct_array(lists.flatten()).append_column("row", lists.value_parent_indices())
         calls = calls.filter(pc.field("effect") != Effect.SILENT.value)
         burden = np.bincount(np.asarray(calls["row"]), minlength=len(labels))
@@ -129,11 +133,18 @@ def _genes(calls: pa.Table, burden: Integers, labels: Integers, wanted: frozense
     excess = _excess(seen, seen.sum(axis=1)) * (seen.sum(axis=0) >= _FEWEST_CARRIERS)
     ranked = [names[code] for code in np.argsort(-excess, kind="stable")[: np.count_nonzero(excess)]]
     enriched = set([name for name in ranked if name not in wanted][:ENRICHED_GENES])
+    if len(seen) == 1:  # By counts alone, long genes would pass for the drivers that come first.
+        ranked.sort(key=lambda name: name not in wanted)
     return [name for name in ranked if name in wanted or name in enriched]
 
 
 def _excess(seen: NDArray[np.float64], sizes: NDArray[np.number]) -> NDArray[np.float64]:
-    """For each column of counts by type, the Poisson deviance of the types with more than their share."""
+    """For each column of counts by type, the Poisson deviance of the types with more than their share.
+
+    With one type, the counts themselves.
+    """
+    if len(seen) == 1:
+        return np.asarray(seen[0])
     expected = np.outer(sizes / max(sizes.sum(), 1), seen.sum(axis=0)) + 0.5
     above = np.maximum(seen, expected)
     return np.asarray((above * np.log(above / expected) - (above - expected)).sum(axis=0))

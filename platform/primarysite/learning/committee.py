@@ -80,9 +80,12 @@ class Committee:
         schedule: Schedule,
         rng: np.random.Generator,
         progress: Callable[[float], None],
+        reads: NDArray[np.bool_] | None = None,
     ) -> Self:
+        """`reads` is inputs x members, where a member is not to read them all."""
         lesson = lessons()
         weights = _initial(lesson, schedule.units, rng)
+        _cut(weights.hidden, reads)
         optimizer = _AdamW(weights, schedule.weight_decay)
         for epoch in range(schedule.epochs):
             lesson = lessons() if epoch else lesson
@@ -97,6 +100,7 @@ class Committee:
                 slopes = gradients(
                     weights, Lesson(inputs, lesson.targets[batch], lesson.weights[batch]), kept
                 )
+                _cut(slopes.hidden, reads)
                 done = (epoch + (number + 0.5) / len(batches)) / schedule.epochs
                 optimizer.step(slopes, schedule.learning_rate * min(done / 0.05, (1 - done) / 0.95))
             progress((epoch + 1) / schedule.epochs)
@@ -169,6 +173,11 @@ def _initial(lesson: Lesson, units: int, rng: np.random.Generator) -> Weights:
         rng.standard_normal((members, units, classes), np.float32) / math.sqrt(units),
         np.zeros((members, 1, classes), np.float32),
     )
+
+
+def _cut(hidden: Floats, reads: NDArray[np.bool_] | None) -> None:
+    if reads is not None:
+        hidden.reshape(*reads.shape, -1)[~reads] = 0
 
 
 def _dropout(shape: tuple[int, ...], rate: float, rng: np.random.Generator) -> Floats:

@@ -20,9 +20,10 @@ from primarysite.measurements import Progress, Sample, Source
 from primarysite.recipes.ensemble_parts.classifier import Ensemble
 from primarysite.recipes.ensemble_parts.dna_training import fit_dna, with_flood_watch
 from primarysite.recipes.ensemble_parts.jury import Jury
-from primarysite.recipes.ensemble_parts.matrix_model import fit_matrix, telling_features
+from primarysite.recipes.ensemble_parts.matrix_model import fit_matrix
 from primarysite.recipes.ensemble_parts.plan import HeldOut, Plan
 from primarysite.recipes.ensemble_parts.reading import Reading
+from primarysite.recipes.ensemble_parts.selection import telling_features
 from primarysite.recipes.ensemble_parts.storage import from_files
 from primarysite.recipes.outlines.ensemble import KINDS as KINDS
 from primarysite.recipes.outlines.ensemble import Settings
@@ -70,8 +71,8 @@ def fit(samples: Sequence[Sample], features: pa.Table, settings: Settings, progr
     for kind in levels.KINDS:
         rows = np.flatnonzero(np.asarray(features[kind.value].is_valid()))
         own = levels.of_kind(features, kind)
-        if plan.take(rows).has_rival_types and (names := telling_features(own, kind, plan.labels[rows])):
-            model, answers = fit_matrix(kind, names, own, plan.take(rows), schedule, *stage(kind))
+        if plan.take(rows).has_rival_types and (chosen := telling_features(own, kind, plan.take(rows))).names:
+            model, answers = fit_matrix(kind, chosen, own, plan.take(rows), schedule, *stage(kind))
             matrices.append(model)
             opinions[kind] = answers.among(rows)
     if not dna_model and not matrices:

@@ -7,18 +7,18 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from primarysite.features.arrays import Floats, Integers, Mask
-from primarysite.features.levels import blocks, on_log_scale, values_of
+from primarysite.features.levels import on_log_scale, values_of
 from primarysite.learning.calibration import Probabilities, among, best_temperature
 from primarysite.learning.committee import Committee, Lesson, Schedule
 from primarysite.measurements import NORMAL_LABEL, Kind
-from primarysite.recipes.ensemble_parts.malignancy import Malignancy, marker_signs
+from primarysite.recipes.contract import FEWEST_IN_A_MEAN
+from primarysite.recipes.ensemble_parts.malignancy import Malignancy
 from primarysite.recipes.ensemble_parts.plan import HeldOut, Plan
+from primarysite.recipes.ensemble_parts.selection import Selection
 
-_NARROW, _MOST_FEATURES = 1000, 3000
-_MEASURED_IN = 0.9
+_NARROW = 1000
 _LEAST_SPREAD = 0.5
 _FAR = 4
 """A mean squared input. Training samples have less than one."""
@@ -72,6 +72,8 @@ class MatrixModel:
     """Nearly all of a type's own samples were more like its centre than this."""
     malignancy: Malignancy | None = None
     """For a model that has no normal tissue among its types."""
+    readers: Floats | None = None
+    """The share of the members that read each feature."""
 
     def opinion(self, inputs: Floats) -> Probabilities:
         return among(self.committee.logits(inputs) / self.temperature, self.known)
@@ -83,38 +85,20 @@ class MatrixModel:
 
     def is_unusual(self, inputs: Floats, called: Integers) -> Mask:
         far = np.square(inputs).mean(axis=1) > _FAR
-        return np.asarray(far | (_cosine(inputs, self.centres[called]) < self.least_likeness[called]))
-
-
-def telling_features(table: pa.Table, kind: Kind, labels: Integers) -> list[str]:
-    """Those whose means differ most between types. One that some type lacks would tell the source instead."""
-    column = table[f"{kind}_names"].combine_chunks()
-    names = pc.unique(pc.split_pattern(column.dictionary, "\n").flatten()).sort()
-    present, labels = np.unique(labels, return_inverse=True)
-    sums, seen = np.zeros((2, len(present), len(names)), dtype=np.float32)
-    for rows, own, values in blocks(table, kind):
-        place = np.asarray(pc.index_in(own, names))
-        member = (labels[rows] == np.arange(len(present))[:, None]).astype(np.float32)
-        sums[:, place] += member @ np.nan_to_num(on_log_scale(kind, values))
-        seen[:, place] += member @ np.isfinite(values)
-    usable = np.flatnonzero((seen.sum(axis=0) >= _MEASURED_IN * len(labels)) & (seen > 0).all(axis=0))
-    variance = (sums[:, usable] / seen[:, usable]).var(axis=0)
-    if kind != Kind.METHYLATION:
-        variance[marker_signs(names.take(usable).to_pylist()) != 0] = np.inf
-    return list(
-        names.take(np.sort(usable[np.argsort(-variance, kind="stable")[:_MOST_FEATURES]])).to_pylist()
-    )
+        likeness = _cosine(inputs, self.centres[called], 1 if self.readers is None else self.readers)
+        return np.asarray(far | (likeness < self.least_likeness[called]))
 
 
 def fit_matrix(
     kind: Kind,
-    names: list[str],
+    selection: Selection,
     table: pa.Table,
     plan: Plan,
     schedule: Schedule,
     rng: np.random.Generator,
     progress: Callable[[float], None],
 ) -> tuple[MatrixModel, HeldOut]:
+    names, reads = selection
     values = values_of(table, kind, pa.array(names))
     if kind != Kind.METHYLATION:
         values /= np.maximum(np.nansum(values, axis=1, keepdims=True), 1e-20)
@@ -139,28 +123,32 @@ def fit_matrix(
     schedule = Schedule(
         effort * schedule.epochs, effort * schedule.units, input_dropout=0.1, hidden_dropout=0.3
     )
-    committee = Committee.fit(lesson, schedule, rng, progress)
+    committee = Committee.fit(lesson, schedule, rng, progress, reads)
     inputs, rows = scaling.inputs(values), plan.held_out
     malignancy = Malignancy.learn(names, inputs, plan.labels, len(plan.classes)) if is_tumour.all() else None
-    model = MatrixModel(scaling, committee, 1.0, *_centres(inputs, plan), malignancy)
+    readers = reads.mean(axis=1, dtype=np.float32)
+    # A held-out sample is compared in the features that were chosen without it.
+    compared = np.column_stack([reads, readers]).T.astype(np.float32)[np.minimum(plan.folds, plan.members)]
+    model = MatrixModel(scaling, committee, 1.0, *_centres(inputs, compared, plan), malignancy, readers)
     logits = committee.held_out_logits(inputs[rows], plan.folds[rows])
     temperature = best_temperature(among(logits, model.known), plan.labels[rows])
     return replace(model, temperature=temperature), HeldOut(rows, among(logits / temperature, model.known))
 
 
-def _centres(inputs: Floats, plan: Plan) -> tuple[Mask, Floats, Floats]:
+def _centres(inputs: Floats, weights: Floats, plan: Plan) -> tuple[Mask, Floats, Floats]:
     known = np.bincount(plan.labels, minlength=len(plan.classes)) > 0
     centres = np.zeros((len(known), inputs.shape[1]), dtype=np.float32)
     least = np.full(len(known), -1, dtype=np.float32)
     for code in np.flatnonzero(known):
         own = inputs[plan.labels == code]
-        # The mean of a handful of samples is little else than their values, which a bundle must not hold.
-        if len(own) >= 5:
+        if len(own) >= FEWEST_IN_A_MEAN:
             centres[code] = own.mean(axis=0)
-            least[code] = np.maximum(_LIKE_NOISE, np.quantile(_cosine(own, own.sum(axis=0) - own), _UNUSUAL))
+            likeness = _cosine(own, own.sum(axis=0) - own, weights[plan.labels == code])
+            least[code] = np.maximum(_LIKE_NOISE, np.quantile(likeness, _UNUSUAL))
     return known, centres, least
 
 
-def _cosine(first: Floats, second: Floats) -> Floats:
+def _cosine(first: Floats, second: Floats, weights: Floats | int) -> Floats:
+    first, second = first * weights**0.5, second * weights**0.5
     lengths = np.linalg.norm(first, axis=1) * np.linalg.norm(second, axis=1)
     return np.asarray((first * second).sum(axis=1) / np.maximum(lengths, 1e-12))
