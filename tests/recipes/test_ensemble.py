@@ -1,6 +1,7 @@
 """The recipe on small simulated cohorts, which show behaviour and say nothing of accuracy."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -136,6 +137,15 @@ def test_nothing_is_learnt_from_which_kinds_are_missing(cohort, fresh):
     assert np.mean([call.probabilities["A"] for call in calls]) == pytest.approx(0.5, abs=0.15)
 
 
+def test_kinds_of_dna_that_training_never_saw_together_are_joined(cohort, fresh):
+    apart = [only(sample, DNA[number // 4 % 2]) for number, sample in enumerate(cohort[0])]
+    model, whole = fitted(apart, cohort[1]), [only(sample, *DNA) for sample in fresh[0]]
+    assert accuracy(model, whole, fresh[1]) >= 0.75
+    [call] = called(model, whole[:1], fresh[1])
+    assert list(call.inputs) == list(DNA)
+    assert {evidence.kind for evidence in call.evidence} >= set(DNA)
+
+
 def test_a_cohort_of_panels_reads_an_exome_as_a_panel(cohort, fresh):
     model = fitted([on_panel(only(sample, *DNA)) for sample in cohort[0]], cohort[1])
     exomes = [only(sample, *DNA) for sample in fresh[0]]
@@ -169,6 +179,12 @@ def test_a_handful_of_samples_trains_but_is_never_confident(cohort, fresh):
 def test_types_that_share_no_kind_cannot_be_told_apart(cohort):
     with pytest.raises(PrimarysiteError, match="No kind of data"):
         fitted([only(cohort[0][0], Kind.MIRNA), only(cohort[0][1], *DNA)], cohort[1])
+
+
+def test_a_matrix_of_one_feature_gives_a_call(cohort):
+    samples = [only(sample, Kind.MIRNA) for sample in cohort[0][:20]]
+    source = SimpleNamespace(features=lambda _: ["hsa-mir-100"], matrix=cohort[1].matrix)
+    assert {call.status for call in called(fitted(samples, source), samples, source)} == {"uncertain"}
 
 
 def test_a_damaged_bundle_is_refused(model):

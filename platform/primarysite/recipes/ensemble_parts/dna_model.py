@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from primarysite.features.tumours import Scope, Tumours
 from primarysite.features.vocabulary import Vocabulary
 from primarysite.learning.calibration import Probabilities, softmax
 from primarysite.learning.committee import Committee
-from primarysite.learning.fusion import fused, pooled
+from primarysite.learning.fusion import UNTRIED, fused, pooled
 from primarysite.measurements import Kind
 from primarysite.recipes.ensemble_parts.flooding import FloodWatch
 from primarysite.recipes.ensemble_parts.reading import Reading
@@ -97,19 +98,23 @@ class DnaModel:
 
     def contributions(self, tumours: Tumours, inputs: Floats, contrast: Probabilities) -> Floats:
         weights, known = self._fits(tumours)
+        known |= ~known.any(axis=1, keepdims=True)
         pairs = zip(self.committees, weights.T, strict=True)
         return np.asarray(
             sum(own.contributions(inputs, contrast * known * weight[:, None]) for own, weight in pairs)
         )
 
     def _fits(self, tumours: Tumours) -> tuple[Probabilities, Mask]:
-        unlearnt = MixFit([0.0] * len(self.committees), [False] * len(self.prior))
+        unlearnt = MixFit(list(UNTRIED), [False] * len(self.prior))
         fits = [self.mixes.get(str(mix), unlearnt) for mix in mixes_of(tumours, self.vocabulary)]
         return np.array([fit.weights for fit in fits]), np.array([fit.known for fit in fits])
 
     def completed(self, tumours: Tumours, votes: Sequence[Probabilities]) -> Probabilities:
         """The opinion on all of the DNA. A type never seen in that mix is judged on its parts."""
         opinion = self.opinion(tumours)
+        if (unlearnt := ~opinion.any(axis=1)).any():
+            parts = (vote[unlearnt] for vote in votes)
+            opinion[unlearnt] = reduce(partial(fused, weights=UNTRIED, prior=self.prior), parts)
         exome, panel = (self.mixes.get(CALLS[scope]) for scope in (Scope.EXOME, Scope.PANEL))
         if exome and panel and exome.known != panel.known:
             scope = np.where(tumours.scope == Scope.EXOME, Scope.PANEL, Scope.NONE)

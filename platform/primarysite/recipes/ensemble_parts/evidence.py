@@ -46,7 +46,7 @@ def matrix_evidence(model: MatrixModel, inputs: Floats, contrast: Probabilities)
     weights = model.committee.contributions(inputs, contrast * model.known) / model.temperature
     kind, names = model.scaling.kind, model.scaling.features
     words = ("unmethylated", "methylated") if kind == Kind.METHYLATION else ("low", "high")
-    ends = np.argsort(weights, axis=1)[:, sorted({0, 1, *range(max(0, len(names) - 5), len(names))})]
+    ends = np.argsort(weights, axis=1)[:, [at for at in range(len(names)) if not 2 <= at < len(names) - 5]]
     return [
         [
             Evidence(kind, f"{names[at]} {words[int(own[at] > 0)]}", round(float(weight[at]), 3))

@@ -101,7 +101,10 @@ class Jury:
         if key := self._calibrated_key(parts, sex):
             return self.calibrations[key]
         # Kinds too seldom seen together are held to the strictest of their own bars that can be met.
-        own = [self.calibrations[name] for name in parts]
+        names = (
+            own for name in parts for own in ([name] if name in self.calibrations else name.split(" + "))
+        )
+        own = [self.calibrations[name] for name in names]
         bars = [calibration.confident_from for calibration in own]
         bar = max([bar for bar in bars if bar <= 1] or bars)
         return Calibration(1.0, bar, min(calibration.set_from for calibration in own))
