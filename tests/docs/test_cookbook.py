@@ -63,16 +63,10 @@ ANSWERS = {
     ],
     "How often is a gene mutated?": [("LGG", 3, 5, 0.6), ("GBM", 0, 1, 0)],
     "Which changes recur in a gene?": [("p.R132H", 3)],
-    "Are two genes mutated together?": [("GBM", 0, 0, 0, 1, 3), ("LGG", 1, 2, 1, 1, 0.6)],
+    "Are two genes mutated together?": [("GBM", 0, 0, 0, 1, None), ("LGG", 1, 2, 1, 1, 0.6)],
     "What is each tumour's burden per megabase?": [
-        *[
-            ("C", "LGG", 1.02),
-            ("B", "LGG", 0.05),
-            ("A", "LGG", 0.03),
-            ("A2", "LGG", 0.03),
-            ("D", "LGG", 0.03),
-        ],
-        *[("H", "GBM", 0.03), ("E", "LGG", 0), ("F", "LGG", None), ("G", "LGG", None)],
+        *[("C", "LGG", 1.12), ("B", "LGG", 0.07), ("A", "LGG", 0.03), ("A2", "LGG", 0.03)],
+        *[("D", "LGG", 0.03), ("H", "GBM", 0.03), ("E", "LGG", 0), ("F", "LGG", None), ("G", "LGG", None)],
     ],
     "Where is a gene amplified?": [("GBM", 1, 1), ("LGG", 0, 1)],
     "Does a gene's methylation go with its expression?": [
@@ -144,15 +138,16 @@ def test_answers(answer, question):
 def test_answers_about_predictions(answer, folder_of):
     files = {
         "a.hg19.seg": EXAMPLE,
-        "a.maf": maf(f"A {IDH1}"),
-        "s.csv": "sample_id,cancer_type,panel\nA,BRCA,IMPACT341\n",
+        "b.hg19.seg": re.sub("(?m)^A", "B", EXAMPLE),
+        "a.maf": maf(f"A {IDH1}", f"B {IDH1}"),
+        "s.csv": "sample_id,cancer_type,panel\nA,BRCA,IMPACT341\nB,GIST,IMPACT341\n",
     }
     folder = folder_of(files)
     run("ingest", folder, "--dataset", "cookbook-calls")
     run("model", "import", ROOT / "platform/primarysite/models/data/starter.bundle", "--name", "cookbook")
     run("predict", "cookbook", "--dataset", "cookbook-calls")
-    (call,) = run("classify", folder)
+    call, _ = run("classify", folder)
     why, disagreeing, right = (answer(question, "cookbook-calls") for question in OF_PREDICTIONS)
     assert sorted(row[4:] for row in why) == sorted(tuple(own.values()) for own in call["evidence"])
     assert disagreeing == [("A", "BRCA", "LGG", call["probabilities"]["LGG"], None)]
-    assert right == [("confident", 1, 0)]
+    assert right == [(True, "confident", 1, 0), (False, "confident", 1, 0)]
