@@ -22,7 +22,7 @@ import psycopg
 
 import primarysite
 from harness import command, installation, settle, timed
-from interfaces_plan import COMMANDS, PAGES, PYTHON, ROUTES, VIEW_FILTERS, commands_left_out
+from interfaces_plan import COMMANDS, PAGES, PYTHON, ROUTES, UPKEEP, VIEW_FILTERS, commands_left_out
 from primarysite.settings import Settings
 from primarysite.simulate import write_cohort
 from scale import kept
@@ -61,6 +61,12 @@ def fill_small(folder: Path) -> None:
 def names_in(folder: Path) -> dict[str, Any]:
     """What the plan's lines refer to. All that they make is named `new`, so they can run again."""
     ids = simulate(folder / "simulated", f"S{secrets.token_hex(3)}")
+    write_cohort(folder / "fewer", per_type=10, prefix="FEWER")
+    # Once a type's labels arrive, a challenger wins.
+    write_cohort(folder / "unlabelled", prefix=f"U{secrets.token_hex(3)}")
+    labels = (folder / "unlabelled/samples.tsv").read_text()
+    (folder / "labels.tsv").write_text(labels)
+    (folder / "unlabelled/samples.tsv").write_text(labels.replace("SIM-SKIN", "unknown"))
     (folder / "fix.csv").write_text(f"sample_id,cancer_type\n{ids[0]},SIM-SKIN\n")
     (folder / "sets.gmt").write_text("repair\tabout\tTP53\tATM\n")
     last = "SELECT id, sample_id FROM prediction WHERE dataset = 'tcga' AND model = 'site' ORDER BY id DESC LIMIT 1"
@@ -74,11 +80,17 @@ def names_in(folder: Path) -> dict[str, Any]:
     }
 
 
-def commands(settings: Settings, names: dict[str, Any]) -> Timings:
+def commands(lines: list[str], settings: Settings, names: dict[str, Any]) -> Timings:
     """From start to exit, each once: most change something."""
-    for line in COMMANDS:
+    for line in lines:
+        words = [word.format_map(names) for word in line.split()]
+        if words[0] == "-":
+            command(*words[1:])
+            while command("sql", "SELECT 1 FROM job WHERE state IN ('queued', 'running')"):
+                time.sleep(0.5)
+            continue
         began = time.perf_counter()
-        answer = command(*(word.format_map(names) for word in line.split()))
+        answer = command(*words)
         yield line, time.perf_counter() - began
         if line.startswith("source rule list"):
             names["rule"] = answer[0]["rule"]
@@ -129,11 +141,12 @@ def python(settings: Settings, names: dict[str, Any]) -> Timings:
 
 
 GROUPS: dict[str, Callable[[Settings, dict[str, Any]], Timings]] = {
-    "Commands": commands,
+    "Commands": partial(commands, COMMANDS),
     "Routes": partial(requests, ROUTES),
     "Pages": partial(requests, PAGES),
     "Views": views,
     "Python": python,
+    "Upkeep": partial(commands, UPKEEP),
 }
 
 

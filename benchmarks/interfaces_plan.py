@@ -1,4 +1,7 @@
-"""What interfaces.py times. `tcga` is the largest dataset and cohort, `study` a tenth of it, and `{new}` always small."""
+"""What interfaces.py times. `tcga` is the largest dataset and cohort, `study` a tenth of it, and `{new}` always small.
+
+A command after a hyphen only prepares for the next.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -50,6 +53,7 @@ COMMANDS = _lines("""
     model show {new}
     model promote {new}@2
     model rollback {new}
+    analyse {new} --only enrichment
     model analysis {new}
     model figures {new} {folder}/figures
     model export site {folder}/model.bundle
@@ -73,6 +77,9 @@ COMMANDS = _lines("""
     source rule add {new}-drop --when sex=male --label SIM-SKIN
     source rule list {new}-drop
     source rule remove {new}-drop {rule}
+    - source set {new}-drop --path {folder}/fewer
+    - source sync {new}-drop
+    source approve {new}-drop
     source remove {new}-drop
     token create {new}
     token list
@@ -83,14 +90,35 @@ COMMANDS = _lines("""
     token revoke {new}
     analyst add {new}
     analyst list
+    analyst harden
     analyst remove {new}
     erase {other} --dataset {new} --yes
     cohort follow {new}
     model follow {new}
     model follow {new} --stop
     cohort follow {new} --stop
-    model challenges {new}
+    - ingest {folder}/unlabelled --dataset {new}-more
+    - cohort create {new}-more --dataset {new}-more
+    - train arm-counts --cohort {new}-more --name {new}-yes --set rounds=20
+    - train arm-counts --cohort {new}-more --name {new}-no --set rounds=20
+    - model follow {new}-yes --approval
+    - model follow {new}-no --approval
+    - ingest {folder}/labels.tsv --dataset {new}-more
+    model challenges {new}-yes
+    model approve {new}-yes
+    model reject {new}-no
     audit
+""")
+
+# These stop the services, or replace the database.
+UPKEEP = _lines("""
+    serve check worker
+    upgrade
+    backup {folder}/all.backup
+    restore {folder}/all.backup --replace
+    down
+    up
+    demo
 """)
 
 ROUTES = _lines("""
@@ -184,4 +212,6 @@ def commands_left_out() -> list[str]:
             yield from leaves(own, f"{above}{name} ") if hasattr(own, "commands") else [above + name]
 
     every = leaves(typer.main.get_command(app))
-    return [name for name in every if not any(f"{line} ".startswith(f"{name} ") for line in COMMANDS)]
+    return [
+        name for name in every if not any(f"{line} ".startswith(f"{name} ") for line in COMMANDS + UPKEEP)
+    ]

@@ -1,6 +1,5 @@
 """Stored data from Python, as DataFrames, and the jobs that make it."""
 
-import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import pyarrow as pa
 
+from primarysite.collector import collector_paused
 from primarysite.errors import PrimarysiteError
 from primarysite.exports.rows import tables
 from primarysite.features.statistics import feature_statistics
@@ -21,7 +21,7 @@ from primarysite.jobs.waiting import outcome
 from primarysite.measurements import Kind
 from primarysite.models.prior import prior_of
 from primarysite.settings import Settings, load_settings
-from primarysite.store import browse, console, models
+from primarysite.store import browse, console, models, probabilities
 from primarysite.store.database import engine_for, transaction
 
 if TYPE_CHECKING:
@@ -49,7 +49,8 @@ class Connection:
 
     def sql(self, query: str) -> pd.DataFrame:
         """As an analyst, on schema `analytics`."""
-        return pd.DataFrame.from_records(list(console.query_rows(self._engine, query)), coerce_float=True)
+        names, rows = console.query_table(self._engine, query)
+        return pd.DataFrame.from_records(rows, columns=names, coerce_float=True)
 
     def samples(self, dataset: str | None = None) -> pd.DataFrame:
         return self._frame(browse.SAMPLES, dataset=dataset)
@@ -78,21 +79,22 @@ class Connection:
         """Samples by types. An unclassifiable sample's row is NaN."""
         with transaction(self._engine) as connection:
             version = models.version_named(connection, model)
-            calls = self.predictions(version.reference, dataset)
-            found = browse.probabilities(connection, calls["id"].tolist())
-        rows = [found[own] or [math.nan] * len(version.classes) for own in calls["id"]]
-        index = pd.MultiIndex.from_frame(calls[["dataset", "sample_id"]])
-        return pd.DataFrame(rows, index, version.classes, dtype="float64")
+            datasets, ids, values = probabilities.of_version(connection, version, dataset)
+        index = pd.MultiIndex.from_arrays([datasets, ids], names=["dataset", "sample_id"])
+        return pd.DataFrame(values, index, version.classes)
 
+    @collector_paused()
     def _frame(self, source: browse.Rows, **filters: str | None) -> pd.DataFrame:
         with transaction(self._engine) as connection:
             rows = browse.rows(connection, source, browse.Choice(filters))
-            return pd.DataFrame(rows.all(), columns=list(rows.keys()))
+            return pd.DataFrame(list(map(tuple, rows.all())), columns=list(rows.keys()))
 
+    @collector_paused()
     def cohort(self, cohort: str) -> pd.DataFrame:
         """Its samples, with their labels and facts. The index is that of its matrices."""
         return self._taken(cohort, "samples").facts()
 
+    @collector_paused()
     def matrix(self, cohort: str, kind: str, features: Sequence[str] | None = None) -> pd.DataFrame:
         """Samples by features, as float32. `to_numpy()` makes no copy."""
         frozen = self._taken(cohort, kind)

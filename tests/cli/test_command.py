@@ -59,10 +59,11 @@ def test_the_demo_says_that_it_is_simulated_and_runs_twice(platform):
 
 
 @pytest.mark.parametrize(
-    "words", ["job list", "job show 1", "release list", "cohort list", "model list", "token list", "status"]
+    "words",
+    ["job list", "job show {job_id}", "release list", "cohort list", "model list", "token list", "status"],
 )
 def test_listings_print_for_people(trained, words):
-    outcome = command(*words.split())
+    outcome = command(*words.format_map(trained).split())
     assert outcome.code == 0
     assert outcome.out.strip()
 

@@ -85,3 +85,24 @@ def test_jobs_from_ingest_to_report(trained, simulated, name, tmp_path):
 def test_a_failed_job_raises_its_error(platform, folder_of, name):
     with pytest.raises(PrimarysiteError, match=r"t\.maf, line 2"):
         primarysite.connect().ingest(folder_of({"t.maf": maf(f"A {IDH1}".replace("209113112", "x"))}), name)
+
+
+def test_sql_keeps_its_columns_without_rows_and_takes_one_query(platform):
+    store = primarysite.connect()
+    assert list(store.sql("SET timezone = 'UTC'; SELECT 1 a, '50%' a WHERE false").columns) == ["a", "a_2"]
+    with pytest.raises(PrimarysiteError, match="multiple commands"):
+        store.sql("COMMIT; SET TRANSACTION READ WRITE; SELECT 1")
+
+
+def test_probabilities_are_the_stored_ones_and_nan_without_a_call(trained, ingest, simulated, name):
+    run("ingest", simulated, "--dataset", name)
+    ingest({"s.tsv": "sample_id\tcancer_type\nSIM-0000\tSIM-SKIN\n"})
+    run("predict", "sim", "--dataset", name)
+    store = primarysite.connect()
+    stored = store.sql(f"""SELECT sample_id, c.cancer_type, c.probability FROM prediction_probability c
+                           JOIN prediction ON id = prediction_id WHERE dataset = '{name}' AND is_promoted""")
+    expected = stored.pivot(index="sample_id", columns="cancer_type", values="probability")
+    found = store.probabilities("sim", name).loc[name]
+    assert found.loc["SIM-0000"].isna().all()
+    pd.testing.assert_frame_equal(found.drop("SIM-0000"), expected, check_exact=True, check_names=False)
+    assert store.probabilities("sim", "no such dataset").shape == (0, 4)

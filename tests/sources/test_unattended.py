@@ -71,6 +71,17 @@ def test_a_better_challenger_awaits_approval_and_one_command_rolls_back(platform
     assert "served before" in refusal("model", "rollback", name)
     assert "awaits approval" in refusal("model", "approve", name)
 
+    run("model", "promote", f"{name}@3")
+    settled(name, 1)
+    assert sql(f"SELECT count(*) FROM prediction WHERE model = '{name}' AND is_promoted") == [(200,)]
+
+    shown = f"""SELECT EXISTS (SELECT FROM challenge WHERE model = '{name}'), EXISTS (SELECT FROM follower WHERE model = '{name}'),
+                       EXISTS (SELECT FROM challenge_call WHERE sample_id LIKE 'FOLLOWED%')"""
+    run("dataset", "restrict", name)
+    assert sql(shown) == [(False, False, False)]
+    run("dataset", "unrestrict", name)
+    assert sql(shown) == [(True, True, True)]
+
 
 @pytest.fixture(scope="module")
 def releases():

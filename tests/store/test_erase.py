@@ -154,3 +154,15 @@ def test_what_jobs_on_other_datasets_hand_on_is_spared(ingest, engine, name):
     run("erase", "A", "--dataset", name, "--yes")
     with transaction(engine) as connection:
         assert [blobs.has(connection, cache, f"fold/{job_id}/0") for job_id in (own, other)] == [False, True]
+
+
+@pytest.mark.parametrize("patient", ["Zoë 7", 'a"b\\c', "患者"])
+def test_an_id_that_json_escapes_goes_from_the_jobs_too(ingest, engine, name, patient):
+    job_id = ingest({f"{patient}.maf": maf(f"X {IDH1}")}, "--sample", patient)["job_id"]
+    run("erase", patient, "--dataset", name, "--yes")
+    with engine.connect() as connection:
+        parameters = connection.scalar(
+            text("SELECT parameters FROM store.job WHERE id = :id"), {"id": job_id}
+        )
+    assert parameters["options"]["sample"] == "[erased]"
+    assert parameters["files"][0]["name"].endswith("/[erased].maf")

@@ -7,10 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from primarysite.jobs import cohort
+from primarysite.jobs.context import Context
 from primarysite.local import stack
 from primarysite.measurements import no_progress
 from primarysite.settings import Settings
-from primarysite.store import backup_file, restore, tokens
+from primarysite.store import backup_file, cohorts, restore, tokens
 from primarysite.store.database import SCHEMA_VERSION, bare_transaction, engine_for, transaction
 from support import refusal, run
 
@@ -57,6 +59,12 @@ def test_a_backup_gives_the_same_rows(release, move_in):
     database = move_in()
     run("restore", STORED / release / "database.backup")
     check_database(database, release)
+    with transaction(database) as connection:
+        selection = cohorts.snapshot_named(connection, "sim").selection
+        freeze = cohort.run(
+            Context(0, {"name": "sim", "selection": selection}, Settings(), database, no_progress)
+        )
+        assert not freeze(connection)["is_new_snapshot"]
 
 
 @pytest.mark.parametrize("release", [release for release in RELEASES if release < SCHEMA_VERSION])

@@ -1,4 +1,4 @@
-"""The entry point, and the table of commands."""
+"""The table of commands, and what becomes of their errors."""
 
 import logging
 import sys

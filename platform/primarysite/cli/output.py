@@ -18,6 +18,8 @@ Result = TypeVar("Result")
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 _PAGE = 20_000
+_AS_THEY_ARE = {str, int, bool, type(None)}
+_AS_JSON = json.JSONEncoder(ensure_ascii=False).encode
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
@@ -35,6 +37,8 @@ def note(text: str) -> None:
 
 
 def _plain(value: Any) -> Any:
+    if type(value) in _AS_THEY_ARE:
+        return value
     if isinstance(value, Decimal):
         return (
             int(value) if value.is_finite() and value == value.to_integral_value() else _plain(float(value))
@@ -77,7 +81,7 @@ def cell(value: Any, digits: int | None = 3) -> str:
         return f"{value.astimezone():%Y-%m-%d %H:%M}"
     if isinstance(value, list):
         return ", ".join(cell(own, digits) for own in value)
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else str(value).replace("\n", " ")
+    return _AS_JSON(value) if isinstance(value, dict) else str(value).replace("\n", " ")
 
 
 def table(

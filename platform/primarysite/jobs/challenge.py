@@ -75,7 +75,7 @@ def _other_tumours(
     return [
         own
         for release in releases.items()
-        for own, _ in samples.of_release(connection, *release)
+        for own in samples.of_release(connection, *release)
         if own.is_tumour and own.assays and keys.isdisjoint([own.sample_key, (own.dataset_id, own.sample_id)])
     ]
 

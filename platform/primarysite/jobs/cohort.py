@@ -2,23 +2,25 @@
 
 from sqlalchemy import Connection
 
+from primarysite.collector import collector_paused
+from primarysite.errors import PrimarysiteError
+from primarysite.genome.facts import label
 from primarysite.jobs.context import Context, Publish
-from primarysite.jobs.selection import Selection, select, with_copies_joined
-from primarysite.store import cohorts, followers, listings, samples
+from primarysite.jobs.selection import Selection, join_copies, select
+from primarysite.store import candidates, cohorts, followers, listings, samples
 from primarysite.store.database import transaction
 from primarysite.store.tables.base import Json
+from primarysite.wording import quoted, some
 
 
+@collector_paused()
 def run(job: Context) -> Publish:
     name, selection = job.parameters["name"], Selection(**job.parameters["selection"])
     with transaction(job.engine) as connection:
         releases = {dataset: samples.current_release(connection, dataset) for dataset in selection.datasets}
-        candidates = [
-            pair for release in releases.values() for pair in samples.of_release(connection, *release)
-        ]
-        order = [dataset_id for dataset_id, _ in releases.values()]
-        copies = samples.copies(connection, order) if len(order) > 1 else []
-    members, left_out = select(selection, with_copies_joined(candidates, copies, order))
+        members, left_out = select(
+            selection, _candidates(connection, dict(releases.values()), selection.label)
+        )
 
     def publish(connection: Connection) -> Json:
         numbers = {dataset: number for dataset, (_, number) in releases.items()}
@@ -34,3 +36,18 @@ def run(job: Context) -> Publish:
         }
 
     return publish
+
+
+def _candidates(connection: Connection, releases: dict[int, int], column: str) -> list[candidates.Candidate]:
+    found = [
+        own for release in releases.items() for own in candidates.of_release(connection, *release, column)
+    ]
+    if not any(label(own.label) for own in found):
+        others = some(candidates.other_columns(connection, releases), 20) or "none"
+        raise PrimarysiteError(
+            f"No sample has a {quoted(column)}. Ingest a sample sheet with that column, or pass --label. "
+            f"The sheets' other columns are: {others}."
+        )
+    if len(releases) > 1:
+        join_copies(found, samples.copies(connection, list(releases)), list(releases))
+    return found

@@ -9,7 +9,7 @@ from sqlalchemy import Engine
 
 from primarysite.errors import PrimarysiteError
 from primarysite.measurements import ROW_KINDS, Assay, Kind
-from primarysite.store import audit, cohorts, members
+from primarysite.store import audit, cohorts, members, samples
 from primarysite.store.database import transaction
 from primarysite.store.stored_assays import StoredAssays
 from primarysite.wording import quoted, some
@@ -32,10 +32,14 @@ class FrozenCohort:
             return members.kinds(connection, self._snapshot.id)
 
     def facts(self) -> pd.DataFrame:
+        """A sheet's other columns follow ours, unless they have one of our names."""
         with transaction(self._engine) as connection:
-            facts = members.facts(connection, self._snapshot.id)
-        rows = [facts[key] for key in self.samples.values()]
-        frame = pd.DataFrame(rows, pd.Index(list(self.samples), name="sample_id"))
+            by_key = {row[0]: row for row in members.facts(connection, self._snapshot.id)}
+        index = pd.Index(list(self.samples), name="sample_id")
+        frame = pd.DataFrame([by_key[key] for key in self.samples.values()], index, members.FACTS)
+        others = pd.DataFrame([own or {} for own in frame.pop("attributes")], index)
+        frame = frame.drop(columns="sample_key")
+        frame = pd.concat([frame, others.drop(columns=frame.columns, errors="ignore")], axis=1)
         numbers = dict.fromkeys(["age", "survival_days", "survival_event"], "float64")
         return frame.astype(dict.fromkeys(frame.columns, "str") | numbers | {"is_tumour": "bool"})
 
@@ -44,7 +48,7 @@ class FrozenCohort:
         if kind not in among:
             raise PrimarysiteError(f"{quoted(kind)} is no kind for this. They are: {', '.join(among)}.")
         with transaction(self._engine) as connection:
-            by_key = members.assays(connection, self._snapshot.id, kind)
+            by_key = samples.assays_of_kind(connection, self._snapshot.id, Kind(kind))
         found = {name: by_key[key] for name, key in self.samples.items() if key in by_key}
         if not found:
             raise PrimarysiteError(f"No sample of {self.name} has {kind}.")

@@ -23,7 +23,7 @@ def run(job: Context) -> Publish:
             members, releases = _of_cohort(connection, job.parameters["cohort"])
         else:
             dataset_id, number = samples.current_release(connection, job.parameters["dataset"])
-            members = [sample for sample, _ in samples.of_release(connection, dataset_id, number)]
+            members = samples.of_release(connection, dataset_id, number)
             if job.parameters.get("only_new"):
                 settled = predictions.up_to_date(connection, version.id, dataset_id)
                 members = [sample for sample in members if sample.sample_id not in settled]
@@ -54,7 +54,7 @@ def _of_cohort(connection: Connection, cohort: str) -> tuple[list[Sample], list[
     snapshot = cohorts.snapshot_named(connection, cohort)
     then = cohorts.releases_of(connection, snapshot)
     now = dict(samples.current_release(connection, name) for name in snapshot.releases)
-    current = [sample for release in now.items() for sample, _ in samples.of_release(connection, *release)]
+    current = [sample for release in now.items() for sample in samples.of_release(connection, *release)]
     chosen = {(assay.id, assay.panel) for sample in current for assay in sample.assays.values()}
     members = samples.of_snapshot(connection, snapshot.id)
     is_current = [all((assay.id, assay.panel) in chosen for assay in own.assays.values()) for own in members]

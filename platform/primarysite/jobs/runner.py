@@ -15,6 +15,7 @@ from importlib import import_module
 
 from sqlalchemy import Engine
 
+from primarysite.collector import collector_paused
 from primarysite.errors import PrimarysiteError
 from primarysite.jobs import queue
 from primarysite.jobs.context import Context, Publish
@@ -64,7 +65,7 @@ def _try(settings: Settings, attempt: jobs.Attempt, heartbeat: Heartbeat) -> Non
                 context = Context(attempt.job_id, attempt.parameters, settings, engine, heartbeat.report)
                 publish = work_of(attempt.kind)(context)
             # The lock on the job's row keeps the sweeper away, however long this takes.
-            with transaction(engine) as connection:
+            with transaction(engine) as connection, collector_paused():
                 if jobs.hold(connection, attempt):
                     jobs.succeed(connection, attempt, publish(connection))
     except Exception as error:

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Self
 
 from pydantic import BaseModel
@@ -10,13 +9,10 @@ from pydantic import BaseModel
 from primarysite.errors import PrimarysiteError
 from primarysite.formats.sheet_values import attribute_name, sample_type
 from primarysite.genome.facts import label
-from primarysite.measurements import NORMAL_LABEL, Kind, Sample
-from primarysite.store.cohorts import Member
+from primarysite.measurements import NORMAL_LABEL, Kind
+from primarysite.store.candidates import Candidate
 from primarysite.store.database import AnyRow
-from primarysite.wording import listed, quoted, some
-
-Candidate = tuple[Sample, AnyRow]
-"""A sample in one dataset, and its facts there."""
+from primarysite.wording import listed, some
 
 
 class Selection(BaseModel):
@@ -64,9 +60,7 @@ class Selection(BaseModel):
         )
 
 
-def with_copies_joined(
-    candidates: Sequence[Candidate], copies: Sequence[AnyRow], order: list[int]
-) -> list[Candidate]:
+def join_copies(candidates: Sequence[Candidate], copies: Sequence[AnyRow], order: list[int]) -> None:
     """A copy of an earlier dataset's sample takes that sample's keys, so no split can part the two."""
     later = [
         row
@@ -76,40 +70,33 @@ def with_copies_joined(
     ]
     sample_keys = {row.copy_sample_key: row.sample_key for row in later}
     patient_keys = {row.copy_patient_key: row.patient_key for row in later}
-    return [
-        (
-            replace(
-                sample,
-                sample_key=sample_keys.get(sample.sample_key, sample.sample_key),
-                patient_key=patient_keys.get(sample.patient_key, sample.patient_key),
-            ),
-            facts,
-        )
-        for sample, facts in candidates
-    ]
+    for own in candidates:
+        own.sample_key = sample_keys.get(own.sample_key, own.sample_key)
+        own.patient_key = patient_keys.get(own.patient_key, own.patient_key)
 
 
-def select(selection: Selection, candidates: Sequence[Candidate]) -> tuple[list[Member], dict[str, int]]:
+def select(selection: Selection, candidates: Sequence[Candidate]) -> tuple[list[Candidate], dict[str, int]]:
     """The members, and how many samples were left out for each reason. Earlier datasets come first."""
-    copies: dict[str | None, list[Candidate]] = defaultdict(list)
-    for candidate in candidates:
-        copies[candidate[0].sample_key].append(candidate)
-    spelling = _spellings(selection, candidates)
-    members: list[Member] = []
+    spelling = _spellings(candidates)
+    _check_known(selection.types, {*spelling.values(), NORMAL_LABEL}, "type")
+    _check_known(
+        selection.sample_types, {own.sample_type for own in candidates if own.sample_type}, "sample type"
+    )
+    copies: dict[str, list[Candidate]] = defaultdict(list)
+    for own in candidates:
+        own.label = spelling.get(own.label)
+        copies[own.sample_key].append(own)
+    members: list[Candidate] = []
     left_out: Counter[str] = Counter()
     for same in copies.values():
-        labels = {spelling[own.casefold()] for _, facts in same if (own := _label(selection, facts))}
-        member = _member(same, next(iter(labels), None))
-        if (
-            reason := "labelled differently in two datasets"
-            if len(labels) > 1
-            else _excluded(selection, member)
-        ):
+        if len(same) > 1 and len({own.label for own in same if own.label}) > 1:
+            left_out["labelled differently in two datasets"] += 1
+        elif reason := _excluded(selection, member := _merged(*same)):
             left_out[reason] += 1
         else:
             members.append(member)
     small = _small_types(selection, members)
-    kept = [member for member in members if (member.tissue or member.sample.label) not in small]
+    kept = [member for member in members if (member.tissue or member.label) not in small]
     left_out["of a type with too few samples"] = len(members) - len(kept)
     left_out = +left_out
     if not kept:
@@ -118,72 +105,56 @@ def select(selection: Selection, candidates: Sequence[Candidate]) -> tuple[list[
     return kept, dict(left_out)
 
 
-def _label(selection: Selection, facts: AnyRow) -> str | None:
-    is_column = selection.label in ("cancer_type", "sample_type", "sex")
-    return label(getattr(facts, selection.label) if is_column else facts.attributes.get(selection.label))
+def _spellings(candidates: Sequence[Candidate]) -> dict[str | None, str]:
+    """Each cell's label. Those that differ only in letter case are one, as most often spelled."""
+    cells = Counter(own.label for own in candidates)
+    labels = {cell: own for cell in cells if (own := label(cell))}
+    written: Counter[str] = Counter()
+    for cell, own in labels.items():
+        written[own] += cells[cell]
+    commonest = {name.casefold(): name for name, _ in reversed(written.most_common())}
+    return {cell: commonest[own.casefold()] for cell, own in labels.items()}
 
 
-def _spellings(selection: Selection, candidates: Sequence[Candidate]) -> dict[str, str]:
-    """Labels that differ only in letter case are one, under its commonest spelling."""
-    written = Counter(filter(None, (_label(selection, facts) for _, facts in candidates)))
-    spelling = {name.casefold(): name for name, _ in reversed(written.most_common())}
-    if not spelling:
-        columns = some(sorted({name for _, facts in candidates for name in facts.attributes}), 20) or "none"
+def _check_known(wanted: Sequence[str], known: set[str], what: str) -> None:
+    if unknown := [name for name in wanted if name.casefold() not in map(str.casefold, known)]:
         raise PrimarysiteError(
-            f"No sample has a {quoted(selection.label)}. Ingest a sample sheet with that column, "
-            f"or pass --label. The sheets' other columns are: {columns}."
+            f"No sample has the {what} {some(unknown)}. There are: {some(sorted(known), 40)}."
         )
-    sample_types = {facts.sample_type for _, facts in candidates if facts.sample_type}
-    for wanted, known, what in (
-        (selection.types, {*spelling.values(), NORMAL_LABEL}, "type"),
-        (selection.sample_types, sample_types, "sample type"),
-    ):
-        if unknown := [name for name in wanted if name.casefold() not in {own.casefold() for own in known}]:
-            raise PrimarysiteError(
-                f"No sample has the {what} {some(unknown)}. There are: {some(sorted(known), 40)}."
-            )
-    return spelling
 
 
-def _member(same: list[Candidate], diagnosis: str | None) -> Member:
-    first = same[0][0]
-    assays = {
-        kind: (own.dataset_id, assay) for own, _ in reversed(same) for kind, assay in own.assays.items()
-    }
-    is_tumour = all(own.is_tumour for own, _ in same)
-    sample = replace(
-        first,
-        assays={kind: assay for kind, (_, assay) in assays.items()},
-        is_tumour=is_tumour,
-        sex=next((own.sex for own, _ in same if own.sex), None),
-        label=diagnosis if is_tumour else NORMAL_LABEL,
-    )
-    sample_type = next((facts.sample_type for _, facts in same if facts.sample_type), None)
-    datasets = {kind: dataset_id or 0 for kind, (dataset_id, _) in assays.items()}
-    return Member(sample, sample_type, None if is_tumour else diagnosis, datasets)
+def _merged(member: Candidate, *copies: Candidate) -> Candidate:
+    for own in copies:
+        member.assays = own.assays | member.assays
+        member.is_tumour &= own.is_tumour
+        member.sex = member.sex or own.sex
+        member.sample_type = member.sample_type or own.sample_type
+        member.label = member.label or own.label
+    if not member.is_tumour:
+        member.tissue, member.label = member.label, NORMAL_LABEL
+    return member
 
 
-def _excluded(selection: Selection, member: Member) -> str | None:
-    sample = member.sample
-    if not sample.is_tumour and not (selection.normals and member.sample_type == "normal"):
+def _excluded(selection: Selection, member: Candidate) -> str | None:
+    if not member.is_tumour and not (selection.normals and member.sample_type == "normal"):
         return "not tumours"
-    if sample.label is None:
+    if member.label is None:
         return "without a label"
-    if sample.is_tumour and selection.sample_types and member.sample_type not in selection.sample_types:
+    if member.is_tumour and selection.sample_types and member.sample_type not in selection.sample_types:
         return "of another sample type"
-    if sample.is_tumour and not selection.sample_types and member.sample_type in ("cell line", "xenograft"):
+    if member.is_tumour and not selection.sample_types and member.sample_type in ("cell line", "xenograft"):
         return "cell lines or xenografts"
-    if selection.types and (member.tissue or sample.label).casefold() not in map(
+    if selection.types and (member.tissue or member.label).casefold() not in map(
         str.casefold, selection.types
     ):
         return "of another type"
-    if missing := [kind for kind in selection.require if kind not in sample.assays]:
+    if missing := [kind for kind in selection.require if kind not in member.assays]:
         return f"without {' or '.join(missing)}"
-    return None if sample.assays else "without any assay"
+    return None if member.assays else "without any assay"
 
 
-def _small_types(selection: Selection, members: list[Member]) -> set[str | None]:
-    sizes = Counter(member.sample.label for member in members if member.sample.is_tumour)
+def _small_types(selection: Selection, members: list[Candidate]) -> set[str | None]:
+    sizes = Counter(member.label for member in members if member.is_tumour)
     ranked = sorted(sizes, key=lambda name: (-sizes[name], name))
     large = [name for name in ranked if sizes[name] >= (selection.min_per_type or 0)][: selection.largest]
     return set(ranked) - set(large)

@@ -6,7 +6,10 @@ from typing import Any
 
 from sqlalchemy import Connection, func, literal, select
 
+from primarysite.store.database import tuples
 from primarysite.store.tables.audit import Audit
+
+_SHOWN = ("id", "created_at", "actor", "action", "subject", "details")
 
 
 def record(
@@ -33,7 +36,7 @@ def entries(
     limit: int | None = None,
 ) -> list[dict[str, Any]]:
     """Newest first."""
-    query = select(Audit.id, Audit.created_at, Audit.actor, Audit.action, Audit.subject, Audit.details)
+    query = select(*(getattr(Audit, name) for name in _SHOWN))
     query = query.where(
         Audit.dataset_ids.contained_by(select(func.store.visible_datasets()).scalar_subquery())
     )
@@ -41,4 +44,5 @@ def entries(
     query = query.where(Audit.action == action) if action else query
     query = query.where(Audit.created_at >= since) if since else query
     query = query.where(Audit.id < before_id) if before_id else query
-    return [row._asdict() for row in connection.execute(query.order_by(Audit.id.desc()).limit(limit))]
+    rows = tuples(connection, query.order_by(Audit.id.desc()).limit(limit))
+    return [dict(zip(_SHOWN, row, strict=True)) for row in rows]

@@ -158,12 +158,6 @@ def _chosen(source: Rows, choice: Choice, *columns: ColumnElement[Any]) -> Selec
     return query
 
 
-def probabilities(connection: Connection, ids: Sequence[int]) -> dict[int, list[float]]:
-    """In the order of the version's classes; empty where the sample is unclassifiable."""
-    query = text("SELECT id, probabilities FROM store.prediction WHERE id = ANY (:ids)")
-    return {row.id: row.probabilities for row in connection.execute(query, {"ids": list(ids)})}
-
-
 def dataset_ids(connection: Connection, name: str | None) -> list[int]:
     """Of the dataset of this name, or of all that the connection may see."""
     query = text("SELECT id FROM store.dataset WHERE name = coalesce(:name, name) ORDER BY id")

@@ -1,10 +1,10 @@
 """COPY, for many rows at once."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from psycopg.types.json import Jsonb
-from sqlalchemy import Connection, FromClause, text
+from sqlalchemy import JSON, Connection, FromClause, text
 
 from primarysite.store.database import driver
 
@@ -17,12 +17,20 @@ def _copy_statement(table: FromClause, columns: Iterable[str], options: str = ""
     return f"COPY {table} ({names}) FROM STDIN {options}"
 
 
-def copy_rows(connection: Connection, table: FromClause, rows: Sequence[Mapping[str, Any]]) -> None:
+def copy_rows(
+    connection: Connection, table: FromClause, rows: Sequence[Mapping[str, Any]], **shared: Any
+) -> None:
+    """All rows have the same columns, in the same order. They also get those that are `shared`."""
     if not rows:
         return
-    with driver(connection).cursor().copy(_copy_statement(table, rows[0]).encode()) as copy:
+    first, columns = list(shared.values()), [*shared, *rows[0]]
+    as_json = [place for place, name in enumerate(columns) if isinstance(table.c[name].type, JSON)]
+    with driver(connection).cursor().copy(_copy_statement(table, columns).encode()) as copy:
         for row in rows:
-            copy.write_row([Jsonb(value) if isinstance(value, dict) else value for value in row.values()])
+            cells = [*first, *row.values()]
+            for place in as_json:
+                cells[place] = json.dumps(cells[place])
+            copy.write_row(cells)
 
 
 def copy_binary(

@@ -64,8 +64,7 @@ def add(connection: Connection, challenge: dict[str, Any], changed_calls: Sequen
     challenge_id = connection.execute(
         insert(Challenge).values(challenge).returning(Challenge.id)
     ).scalar_one()
-    rows = [{"challenge_id": challenge_id, **call} for call in changed_calls]
-    bulk.copy_rows(connection, ChallengeCall.__table__, rows)
+    bulk.copy_rows(connection, ChallengeCall.__table__, changed_calls, challenge_id=challenge_id)
     return challenge_id
 
 

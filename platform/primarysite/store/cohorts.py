@@ -3,27 +3,16 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
 
 from sqlalchemy import Connection, func, insert, select
 
 from primarysite.errors import NotFoundError
-from primarysite.measurements import Kind, Sample
 from primarysite.store import bulk, names
+from primarysite.store.candidates import Candidate
 from primarysite.store.database import AnyRow
 from primarysite.store.tables.base import Json
 from primarysite.store.tables.cohorts import Cohort, Snapshot, SnapshotAssay, SnapshotSample
 from primarysite.store.tables.data import Dataset
-
-
-@dataclass(frozen=True)
-class Member:
-    sample: Sample
-    sample_type: str | None
-    tissue: str | None
-    assay_datasets: dict[Kind, int]
-    """Where each assay comes from: several datasets may hold one sample."""
 
 
 def snapshot_named(connection: Connection, reference: str) -> AnyRow:
@@ -53,24 +42,41 @@ def releases_of(connection: Connection, snapshot: AnyRow) -> dict[int, int]:
 
 
 def freeze(
-    connection: Connection, name: str, selection: Json, releases: dict[str, int], members: Sequence[Member]
+    connection: Connection, name: str, selection: Json, releases: dict[str, int], members: Sequence[Candidate]
 ) -> tuple[int, bool]:
     """The snapshot's number, and whether it is new: the same selection and members make no second one."""
-    samples = [_sample_row(member) for member in members]
-    assays = [
+    # Stored snapshots fix what is hashed: these keys, in the order of the alphabet.
+    samples = [
         {
-            "sample_key": member.sample.sample_key,
-            "kind": kind.value,
-            "dataset_id": member.assay_datasets[kind],
-            "assay_id": assay.id,
-            "panel": assay.panel,
+            "biopsy_site": member.biopsy_site,
+            "dataset_id": member.dataset_id,
+            "is_tumour": member.is_tumour,
+            "kinds": sorted(member.assays),
+            "label": member.label,
+            "patient_key": member.patient_key,
+            "sample_id": member.sample_id,
+            "sample_key": member.sample_key,
+            "sample_type": member.sample_type,
+            "sex": member.sex,
+            "tissue": member.tissue,
         }
         for member in members
-        for kind, assay in sorted(member.sample.assays.items())
     ]
-    histologies = [member.sample.histology for member in members]
-    content = [selection, samples, assays, *([histologies] if any(histologies) else [])]
-    digest = hashlib.sha256(json.dumps(content, sort_keys=True).encode()).digest()
+    assays = [
+        {
+            "assay_id": assay_id,
+            "dataset_id": dataset_id,
+            "kind": kind,
+            "panel": panel,
+            "sample_key": member.sample_key,
+        }
+        for member in members
+        for kind, (dataset_id, assay_id, panel) in sorted(member.assays.items())
+    ]
+    histologies = [member.histology for member in members]
+    content = [dict(sorted(selection.items())), samples, assays, *([histologies] if any(histologies) else [])]
+    digest = hashlib.sha256(json.dumps(content, check_circular=False).encode()).digest()
+
     cohort_id = names.ensure(connection, Cohort, name)
     names.lock(connection, Cohort, cohort_id)
     last = _snapshot(connection, cohort_id, None)
@@ -85,24 +91,6 @@ def freeze(
         .returning(Snapshot.id)
     )
     for table, rows in ((SnapshotSample.__table__, samples), (SnapshotAssay.__table__, assays)):
-        bulk.copy_rows(connection, table, [{"snapshot_id": snapshot_id, **row} for row in rows])
+        bulk.copy_rows(connection, table, rows, snapshot_id=snapshot_id)
         bulk.analyze_if_grown(connection, table, len(rows))
     return number, True
-
-
-def _sample_row(member: Member) -> dict[str, Any]:
-    shared = (
-        "sample_key",
-        "dataset_id",
-        "sample_id",
-        "patient_key",
-        "label",
-        "is_tumour",
-        "sex",
-        "biopsy_site",
-    )
-    return {column: getattr(member.sample, column) for column in shared} | {
-        "tissue": member.tissue,
-        "sample_type": member.sample_type,
-        "kinds": sorted(kind.value for kind in member.sample.assays),
-    }

@@ -1,13 +1,14 @@
 """A user's own SQL, under an analyst's login. SET ROLE would not do: a query can undo it."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from typing import Any
 
 import psycopg
 from sqlalchemy import Engine, select
 
+from primarysite.collector import collector_paused
 from primarysite.errors import PrimarysiteError
 from primarysite.store.database import transaction
 from primarysite.store.tables.access import Installation
@@ -17,7 +18,25 @@ _SETTINGS = re.compile(r"(?:\s*SET\s(?:[^;']|'[^']*')*;)*", re.IGNORECASE)
 
 
 def query_rows(engine: Engine, query: str) -> Iterator[dict[str, Any]]:
-    """Rows as they arrive, since a result may not fit in memory. SETs may come before the one query."""
+    """Rows as they arrive, since a result may not fit in memory."""
+    size = _ROWS_AT_A_TIME if psycopg.capabilities.has_stream_chunked() else 1
+    with _as_analyst(engine, query) as (cursor, rest), closing(cursor.stream(rest, size=size)) as rows:  # type: ignore[type-var]
+        names = None
+        for row in rows:
+            names = names or _names(cursor)
+            yield dict(zip(names, row, strict=True))
+
+
+def query_table(engine: Engine, query: str) -> tuple[list[str], list[tuple[Any, ...]]]:
+    """The columns, and all rows at once."""
+    with _as_analyst(engine, query) as (cursor, rest), collector_paused():
+        rows = cursor.execute(rest, prepare=True).fetchall()  # Only one statement can be prepared.
+        return _names(cursor), rows
+
+
+@contextmanager
+def _as_analyst(engine: Engine, query: str) -> Iterator[tuple[psycopg.Cursor[Any], bytes]]:
+    """Runs the SETs that may come before the one query, and gives that query."""
     with transaction(engine) as owner:
         name, password = owner.execute(select(Installation.name, Installation.console_password)).one()
         database = owner.exec_driver_sql("SELECT current_database()").scalar_one()
@@ -40,18 +59,14 @@ def query_rows(engine: Engine, query: str) -> Iterator[dict[str, Any]]:
         settings = _SETTINGS.match(query)
         assert settings
         connection.execute(settings[0].encode())
-        cursor = connection.cursor(row_factory=_named_rows)
-        size = _ROWS_AT_A_TIME if psycopg.capabilities.has_stream_chunked() else 1
-        with closing(cursor.stream(query[settings.end() :].encode(), size=size)) as rows:  # type: ignore[type-var]
-            yield from rows
+        yield connection.cursor(), query[settings.end() :].encode()
     except psycopg.Error as error:
         raise PrimarysiteError(str(error)) from None
     finally:
         connection.close()  # Without a commit.
 
 
-def _named_rows(cursor: psycopg.Cursor[Any]) -> Callable[[Sequence[Any]], dict[str, Any]]:
+def _names(cursor: psycopg.Cursor[Any]) -> list[str]:
     """A second column named `count` becomes `count_2`."""
     names = [column.name for column in cursor.description or []]
-    unique = [f"{name}_{n + 1}" if (n := names[:i].count(name)) else name for i, name in enumerate(names)]
-    return lambda values: dict(zip(unique, values, strict=True))
+    return [f"{name}_{n + 1}" if (n := names[:i].count(name)) else name for i, name in enumerate(names)]

@@ -48,10 +48,8 @@ def add(
     if unknown := sorted(cells.keys() - set(connection.scalars(known))):
         raise NotFoundError(f"The dataset has no sample {some(unknown)}.")
     shared = {"dataset_id": dataset_id, "is_excluded": is_excluded, "reason": reason, "job_id": job_id}
-    rows = [
-        shared | {"made_by": current_actor(), "sample_id": name, "cells": own} for name, own in cells.items()
-    ]
-    bulk.copy_rows(connection, Correction.__table__, rows)
+    rows = [{"sample_id": name, "cells": own} for name, own in cells.items()]
+    bulk.copy_rows(connection, Correction.__table__, rows, **shared, made_by=current_actor())
 
 
 def withdraw(connection: Connection, dataset_id: int, sample_ids: Collection[str]) -> bool:

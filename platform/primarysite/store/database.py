@@ -11,6 +11,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Engine,
+    Executable,
     Row,
     SQLColumnExpression,
     any_,
@@ -24,6 +25,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.exc import ArgumentError, OperationalError, ProgrammingError
 
+from primarysite.collector import collector_paused
 from primarysite.errors import NotFoundError, PrimarysiteError
 from primarysite.store.actor import current_actor
 
@@ -165,3 +167,10 @@ def name_actor(connection: Connection) -> None:
 def is_in(column: SQLColumnExpression[Any], values: Iterable[Any]) -> ColumnElement[bool]:
     """With one parameter. `in_` takes one for each value, and PostgreSQL allows 65,535."""
     return column == any_(literal(list(values), ARRAY(column.type)))  # type: ignore[attr-defined]
+
+
+def tuples(connection: Connection, query: Executable) -> list[tuple[Any, ...]]:
+    """As the driver gives them, which for many rows takes half the time."""
+    with connection.execute(query) as result, collector_paused():
+        assert result.cursor
+        return list(result.cursor.fetchall())

@@ -6,9 +6,11 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select
 
+from primarysite.collector import collector_paused
 from primarysite.errors import NotFoundError, PrimarysiteError
 from primarysite.genome.barcodes import sample_and_aliquot
 from primarysite.store import audit, erased, models, names, purge, unpublished
+from primarysite.store.database import tuples
 from primarysite.store.erased import SampleRef
 from primarysite.store.tables.base import Json
 from primarysite.store.tables.cohorts import Cohort, Snapshot, SnapshotSample
@@ -16,7 +18,7 @@ from primarysite.store.tables.data import Assay, Dataset, SampleFact
 from primarysite.store.tables.models import Model, ModelSample, ModelVersion, Prediction
 from primarysite.wording import quoted, some
 
-Facts = dict[SampleRef, Mapping[Any, Any]]
+Facts = dict[SampleRef, dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,11 @@ def _last_facts(connection: Connection) -> Facts:
     query = select(*ids, *keys, Dataset.name.label("dataset")).join(
         Dataset, Dataset.id == SampleFact.dataset_id
     )
-    rows = connection.execute(query.order_by(SampleFact.since_release)).mappings()
-    return {**unpublished.facts(connection), **{(row["dataset_id"], row["sample_id"]): row for row in rows}}
+    columns, rows = (
+        query.selected_columns.keys(),
+        tuples(connection, query.order_by(SampleFact.since_release)),
+    )
+    return unpublished.facts(connection) | {row[:2]: dict(zip(columns, row, strict=True)) for row in rows}
 
 
 def _digests(facts: Facts) -> dict[SampleRef, set[bytes]]:
@@ -43,11 +48,12 @@ def _digests(facts: Facts) -> dict[SampleRef, set[bytes]]:
 def _recognised(
     connection: Connection, keys: Mapping[SampleRef, set[bytes]], digests: set[bytes]
 ) -> set[SampleRef]:
-    return {sample for sample, own in keys.items() if own & digests} | erased.samples_with(
+    return {sample for sample, own in keys.items() if not own.isdisjoint(digests)} | erased.samples_with(
         connection, digests
     )
 
 
+@collector_paused()
 def find(connection: Connection, name: str, dataset: str | None = None, everyone: bool = False) -> Match:
     """The samples, in every dataset, of the patient with this id or key, or with a sample of this id."""
     facts = _last_facts(connection)
@@ -130,6 +136,7 @@ def erase(connection: Connection, match: Match) -> Json:
     return result | {"cancelled_jobs": cancelled}
 
 
+@collector_paused()
 def apply(connection: Connection) -> int:
     """Remove every sample that is known to be an erased patient's. Returns how many there were."""
     if not (digests := erased.all_digests(connection)):

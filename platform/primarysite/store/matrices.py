@@ -5,6 +5,7 @@ A tile is packed float32, not `real[]`, which the server would take apart and re
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -112,25 +113,27 @@ def read_matrix(engine: Engine, assays: Sequence[Assay], features: Sequence[str]
             positions < 0, -1, np.searchsorted(blocks, positions // TILE) * TILE + positions % TILE
         )
         columns = slice(len(landing)) if np.array_equal(landing, np.arange(len(landing))) else landing
-        step = max(1, VALUES_PER_BATCH // 4 // (len(blocks) * TILE + 1))
+        width = min(len(blocks) * TILE, len(own)) + 1
+        step = max(1, VALUES_PER_BATCH // 4 // width)
 
-        def fill(batch: list[int], blocks: Any = blocks, columns: Any = columns) -> None:
-            matrix[batch] = _read_blocks(engine, [assays[row].id or 0 for row in batch], blocks.tolist())[
-                :, columns
-            ]
-
-        list(ordered_map(fill, (rows[start : start + step] for start in range(0, len(rows), step))))
+        batches = [rows[start : start + step] for start in range(0, len(rows), step)]
+        read = partial(_read_blocks, engine, blocks.tolist(), width, columns)
+        ids = ([assays[row].id or 0 for row in batch] for batch in batches)
+        for batch, values in zip(batches, ordered_map(read, ids), strict=True):
+            matrix[batch] = values
     return matrix
 
 
-def _read_blocks(engine: Engine, ids: list[int], blocks: list[int]) -> NDArray[np.float32]:
-    values = np.full((len(ids), len(blocks) * TILE + 1), np.nan, np.float32)
+def _read_blocks(
+    engine: Engine, blocks: list[int], width: int, columns: Any, ids: list[int]
+) -> NDArray[np.float32]:
+    values = np.full((len(ids), width), np.nan, np.float32)
     row_of = {assay_id: row for row, assay_id in enumerate(ids)}
     start_of = {block: place * TILE for place, block in enumerate(blocks)}
     with transaction(engine) as connection:
         query = "SELECT * FROM store.tile WHERE assay_id = ANY(%b::int[]) AND block = ANY(%b::int[])"
         tiles = driver(connection).execute(query, [ids, blocks], prepare=False, binary=True)
-        for assay_id, block, data in tiles:
+        for assay_id, block, data in tiles.fetchall():
             start = start_of[block]
             values[row_of[assay_id], start : start + len(data) // 4] = np.frombuffer(data, "<f4")
-    return values
+    return values[:, columns]

@@ -4,21 +4,36 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select, text
 
-from primarysite.measurements import Assay, Kind
-from primarysite.store import releases
-from primarysite.store.tables import data
-from primarysite.store.tables.cohorts import SnapshotAssay, SnapshotSample
+from primarysite.measurements import Kind
+from primarysite.store.database import tuples
+from primarysite.store.tables.cohorts import SnapshotSample
+from primarysite.store.tables.counts import SnapshotCount
 
+FACTS = (
+    *(
+        "sample_key",
+        "dataset",
+        "patient_id",
+        "patient_key",
+        "cancer_type",
+        "tissue",
+        "sample_type",
+        "is_tumour",
+        "sex",
+    ),
+    *("age", "survival_days", "survival_event", "panel", "kinds", "attributes"),
+)
 _FACTS = text("""
-    SELECT m.sample_key, d.name AS dataset, f.patient_id, m.patient_key, m.label AS cancer_type, m.tissue,
-           m.sample_type, m.is_tumour, m.sex, f.age, f.survival_days, f.survival_event,
-           (SELECT panel FROM store.snapshot_assay a
-            WHERE (a.snapshot_id, a.sample_key, a.kind) = (m.snapshot_id, m.sample_key, 'mutations')),
-           array_to_string(m.kinds, '+') AS kinds, f.attributes
+    SELECT m.sample_key, d.name, f.patient_id, m.patient_key, m.label, m.tissue, m.sample_type, m.is_tumour,
+           m.sex, f.age, f.survival_days, f.survival_event, a.panel, array_to_string(m.kinds, '+'),
+           nullif(f.attributes, '{}')
     FROM store.snapshot s
     JOIN store.snapshot_sample m ON m.snapshot_id = s.id
     JOIN store.dataset d ON d.id = m.dataset_id
     JOIN store.sample_fact f ON (f.dataset_id, f.sample_id) = (m.dataset_id, m.sample_id)
+    LEFT JOIN store.snapshot_assay a
+      ON (a.snapshot_id, a.sample_key, a.kind) = (m.snapshot_id, m.sample_key, 'mutations')
+      AND a.panel IS NOT NULL
     WHERE s.id = :snapshot AND coalesce(
         (s.releases ->> d.name)::integer
         BETWEEN f.since_release AND coalesce(f.until_release - 1, 2147483647), false)
@@ -27,32 +42,16 @@ _FACTS = text("""
 
 def sample_ids(connection: Connection, snapshot_id: int) -> dict[str, str]:
     """In the order of the ids, whatever the server's collation."""
-    query = select(SnapshotSample.sample_id, SnapshotSample.sample_key)
-    rows = connection.execute(query.where(SnapshotSample.snapshot_id == snapshot_id)).all()
-    return {key: sample_id for sample_id, key in sorted(map(tuple, rows))}
+    query = select(SnapshotSample.sample_id, SnapshotSample.sample_key).filter_by(snapshot_id=snapshot_id)
+    return {key: sample_id for sample_id, key in sorted(tuples(connection, query))}
 
 
 def kinds(connection: Connection, snapshot_id: int) -> list[Kind]:
-    query = select(func.unnest(SnapshotSample.kinds)).where(SnapshotSample.snapshot_id == snapshot_id)
-    found = set(connection.scalars(query.distinct()))
+    query = select(func.unnest(SnapshotCount.kinds)).where(SnapshotCount.snapshot_id == snapshot_id)
+    found = set(connection.scalars(query))
     return [kind for kind in Kind if kind in found]
 
 
-def assays(connection: Connection, snapshot_id: int, kind: str) -> dict[str, Assay]:
-    query = (
-        select(*releases.assay_columns(SnapshotAssay.panel), SnapshotAssay.sample_key)
-        .join(SnapshotAssay, SnapshotAssay.assay_id == data.Assay.id)
-        .where(SnapshotAssay.snapshot_id == snapshot_id, SnapshotAssay.kind == str(kind))
-    )
-    return {row[-1]: releases.assay_from(row) for row in connection.execute(query).all()}
-
-
-def facts(connection: Connection, snapshot_id: int) -> dict[str, dict[str, Any]]:
-    """As they were then. A sheet's other columns follow ours, unless they have one of our names."""
-    rows = connection.execute(_FACTS, {"snapshot": snapshot_id})
-    _, *names, _ = rows.keys()
-    found = {}
-    for key, *values, attributes in rows.all():
-        own = dict(zip(names, values, strict=True))
-        found[key] = own | attributes | own
-    return found
+def facts(connection: Connection, snapshot_id: int) -> list[tuple[Any, ...]]:
+    """The `FACTS` of each, as they were then."""
+    return tuples(connection, _FACTS.bindparams(snapshot=snapshot_id))

@@ -13,7 +13,7 @@ from primarysite.genome.facts import Namespace, Stated, facts_of, panel_of, with
 from primarysite.measurements import Assay, Kind, chosen_assays
 from primarysite.store import assays as stored_assays
 from primarysite.store import bulk, corrections, erasure, followers, names, releases, sources
-from primarysite.store.database import is_in
+from primarysite.store.database import is_in, tuples
 from primarysite.store.tables.base import Json
 from primarysite.store.tables.data import Dataset, Release, ReleaseAssay, SampleFact
 from primarysite.store.tables.sources import ReleaseOrigin
@@ -153,9 +153,7 @@ def _current_rows(connection: Connection, key: InstrumentedAttribute[Any], datas
     table: Any = key.class_
     apart = ("dataset_id", "since_release", "until_release", key.key)
     columns = [column for column in table.__table__.c if column.name not in apart]
-    rows = connection.execute(
-        select(key, *columns).where(table.dataset_id == dataset_id, table.until_release.is_(None))
-    )
+    rows = tuples(connection, select(key, *columns).filter_by(dataset_id=dataset_id, until_release=None))
     fields = [column.name for column in columns]
     return {row[0]: dict(zip(fields, row[1:], strict=True)) for row in rows}
 
@@ -208,10 +206,6 @@ def _write(
             .where(table.dataset_id == dataset_id, table.until_release.is_(None), is_in(key, ended))
             .values(until_release=number)
         )
-    begun = [
-        {"dataset_id": dataset_id, "since_release": number, key.key: name, **row}
-        for name, row in new.items()
-        if old.get(name) != row
-    ]
-    bulk.copy_rows(connection, table.__table__, begun)
+    begun = [{key.key: name, **row} for name, row in new.items() if old.get(name) != row]
+    bulk.copy_rows(connection, table.__table__, begun, dataset_id=dataset_id, since_release=number)
     bulk.analyze_if_grown(connection, table.__table__, len(begun))

@@ -13,6 +13,7 @@ from sqlalchemy import (
     delete,
     func,
     literal,
+    or_,
     select,
     text,
     tuple_,
@@ -58,7 +59,8 @@ def _delete(connection: Connection, table: Table, condition: ColumnElement[bool]
         return
     for other in reversed(Base.metadata.sorted_tables):
         for key in other.foreign_key_constraints:
-            if key.referred_table is table and other is not table:
+            # Rows that name the sample or its assay themselves are gone already.
+            if key.referred_table is table and other is not table and table.name not in ("sample", "assay"):
                 doomed = select(*(part.column for part in key.elements)).where(condition)
                 _delete(connection, other, tuple_(*key.columns).in_(doomed))
     connection.execute(delete(table).where(condition))
@@ -110,8 +112,13 @@ def _scrub_jobs(connection: Connection, facts: Sequence[Mapping[Any, Any]]) -> N
     pattern = re.compile(rf"(?<![^\W_])(?<!@)({'|'.join(map(re.escape, ids))})(?![^\W_])")
     dataset_ids = sorted({own["dataset_id"] for own in facts})
     is_about = Job.dataset_ids.overlap(dataset_ids)
+    # JSON may escape the rest of an id.
+    stems = {max(re.split("[^A-Za-z0-9-]", own), key=len) for own in ids}
+    may_name = or_(
+        *(func.strpos(func.concat(Job.parameters, Job.result, Job.error), own) > 0 for own in stems)
+    )
     ended = select(Job.id, Job.parameters, Job.result, Job.error).where(
-        is_about, Job.state.not_in(LIVE_STATES)
+        is_about, Job.state.not_in(LIVE_STATES), may_name
     )
     for job in connection.execute(ended).all():
         given = {key: _scrubbed(own, pattern) for key, own in job.parameters.items() if key not in _NAMES}

@@ -7,12 +7,15 @@ from sqlalchemy import ColumnElement, Connection, and_, select
 from sqlalchemy.orm import InstrumentedAttribute
 
 from primarysite.genome.facts import Namespace
+from primarysite.genome.panels import Panels
 from primarysite.measurements import Assay, Kind
-from primarysite.store.database import AnyRow, is_in
+from primarysite.store.database import AnyRow, is_in, tuples
 from primarysite.store.tables import data
 from primarysite.store.tables.base import Json
 from primarysite.store.tables.data import Release, ReleaseAssay
 from primarysite.store.tables.sources import ReleaseOrigin
+
+_KINDS = {kind.value: kind for kind in Kind}  # Several times as fast as calling Kind.
 
 
 def current(connection: Connection, dataset_id: int) -> AnyRow | None:
@@ -41,19 +44,20 @@ def origin_of(connection: Connection, dataset_id: int, number: int) -> Json | No
 
 def assays_of(connection: Connection, dataset_id: int, number: int) -> list[Assay]:
     """With their replicates, in the order in which they were stored."""
-    rows = connection.execute(
+    rows = tuples(
+        connection,
         select(*assay_columns(data.Assay.panel))
         .join(ReleaseAssay, ReleaseAssay.assay_id == data.Assay.id)
         .where(holds_in(ReleaseAssay, dataset_id, number))
-        .order_by(data.Assay.id)
+        .order_by(data.Assay.id),
     )
-    return [assay_from(row) for row in rows]
+    return [assay_from(row, {}) for row in rows]
 
 
 def assays_with_ids(connection: Connection, ids: Collection[int]) -> list[Assay]:
     """Those that are still stored, in the same order as `assays_of`."""
     query = select(*assay_columns(data.Assay.panel)).where(is_in(data.Assay.id, ids)).order_by(data.Assay.id)
-    return [assay_from(row) for row in connection.execute(query)]
+    return [assay_from(row, {}) for row in tuples(connection, query)]
 
 
 def assay_columns(panel: InstrumentedAttribute[str | None]) -> list[InstrumentedAttribute[Any]]:
@@ -63,5 +67,5 @@ def assay_columns(panel: InstrumentedAttribute[str | None]) -> list[Instrumented
     return [*described, panel, own.source_file, own.id]
 
 
-def assay_from(row: Sequence[Any]) -> Assay:
-    return Assay(row[0], Kind(row[1]), *row[2:10])
+def assay_from(row: Sequence[Any], panels: Panels) -> Assay:
+    return Assay(row[0], _KINDS[row[1]], *row[2:10], panels.get(row[7]))  # type: ignore[call-arg]

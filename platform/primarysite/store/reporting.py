@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 from sqlalchemy import Connection, text
 
@@ -57,8 +56,8 @@ def predictions(connection: Connection, ids: Sequence[int]) -> list[tuple[AnyRow
     assays: dict[int, dict[Kind, Assay]] = defaultdict(dict)
     read: dict[int, list[Kind]] = defaultdict(list)
     for row in connection.execute(text(_ASSAYS), {"ids": list(ids)}):
-        assay = releases.assay_from(row)
-        assays[row.prediction_id][assay.kind] = replace(assay, panel_genes=panels.get(assay.panel or ""))
+        assay = releases.assay_from(row, panels)
+        assays[row.prediction_id][assay.kind] = assay
         read[row.prediction_id] += [assay.kind] if row.is_read else []
     return [
         (row, _sample(row, assays[row.id]), read[row.id])

@@ -2,21 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Connection, Select, select, text
 
+from primarysite.collector import collector_paused
 from primarysite.errors import PrimarysiteError
 from primarysite.measurements import Assay, Kind, Sample
 from primarysite.store import names, reference, releases
-from primarysite.store.database import AnyRow
+from primarysite.store.database import AnyRow, tuples
 from primarysite.store.erased import FEWEST_TO_IDENTIFY
 from primarysite.store.tables import data
 from primarysite.store.tables.cohorts import Snapshot, SnapshotAssay, SnapshotSample
 from primarysite.store.tables.data import Dataset, ReleaseAssay, SampleFact
-
-_DESCRIBING = ("biopsy_site", "histology")
 
 
 def current_release(connection: Connection, dataset: str) -> tuple[int, int]:
@@ -31,60 +29,82 @@ def _by_owner(connection: Connection, query: Select[*tuple[Any, ...]]) -> dict[s
     """Each row is an assay's columns, then its owner."""
     panels = reference.panels(connection)
     owned: dict[str, dict[Kind, Assay]] = defaultdict(dict)
-    for row in connection.execute(query):
-        assay = releases.assay_from(row)
-        owned[row[-1]][assay.kind] = (
-            replace(assay, panel_genes=panels.get(assay.panel)) if assay.panel else assay
-        )
+    for row in tuples(connection, query):
+        assay = releases.assay_from(row, panels)
+        owned[row[-1]][assay.kind] = assay
     return owned
 
 
-def of_release(connection: Connection, dataset_id: int, number: int) -> list[tuple[Sample, AnyRow]]:
-    """Each sample, with its row of facts."""
+@collector_paused()
+def of_release(connection: Connection, dataset_id: int, number: int) -> list[Sample]:
     assays = _by_owner(
         connection,
         select(*releases.assay_columns(ReleaseAssay.panel), ReleaseAssay.sample_id.label("owner"))
         .join(ReleaseAssay, ReleaseAssay.assay_id == data.Assay.id)
         .where(releases.holds_in(ReleaseAssay, dataset_id, number), ReleaseAssay.is_chosen),
     )
-    columns = [column for column in SampleFact.__table__.c if column.name != "stated"]
-    facts = connection.execute(select(*columns).where(releases.holds_in(SampleFact, dataset_id, number)))
-    found = [
-        (_sample(row, assays[row.sample_id], row.cancer_type, *map(row.attributes.get, _DESCRIBING)), row)
-        for row in facts
+    fact = SampleFact
+    facts = select(
+        *(
+            fact.sample_id,
+            fact.patient_key,
+            fact.is_tumour,
+            fact.sex,
+            fact.cancer_type,
+            fact.dataset_id,
+            fact.sample_key,
+        ),
+        *(fact.attributes[name].astext for name in ("biopsy_site", "histology")),
+    ).where(releases.holds_in(fact, dataset_id, number))
+    return [
+        Sample(name, patient, assays[name], *rest)
+        for name, patient, *rest in sorted(tuples(connection, facts))
     ]
-    return sorted(found, key=lambda pair: pair[0].sample_id)
 
 
+@collector_paused()
 def of_snapshot(connection: Connection, snapshot_id: int) -> list[Sample]:
-    assays = _by_owner(
-        connection,
+    assays = _by_owner(connection, _assays_in(snapshot_id))
+    histology = _histologies(connection, snapshot_id)
+    own = SnapshotSample
+    members = select(
+        own.sample_id,
+        own.sample_key,
+        own.dataset_id,
+        own.patient_key,
+        own.biopsy_site,
+        own.tissue,
+        own.is_tumour,
+        own.sex,
+        own.label,
+    ).where(own.snapshot_id == snapshot_id)
+    # Sorted here, since a server's collation would change the order, and with it a seeded model.
+    return [
+        Sample(name, patient, assays[key], *facts, dataset, key, site, histology.get((dataset, name)), tissue)  # type: ignore[call-arg]
+        for name, key, dataset, patient, site, tissue, *facts in sorted(tuples(connection, members))
+    ]
+
+
+@collector_paused()
+def assays_of_kind(connection: Connection, snapshot_id: int, kind: Kind) -> dict[str, Assay]:
+    """Of a snapshot's members, by their keys."""
+    owned = _by_owner(connection, _assays_in(snapshot_id).where(SnapshotAssay.kind == kind.value))
+    return {key: own[kind] for key, own in owned.items()}
+
+
+def _assays_in(snapshot_id: int) -> Select[*tuple[Any, ...]]:
+    return (
         select(*releases.assay_columns(SnapshotAssay.panel), SnapshotAssay.sample_key)
         .join(SnapshotAssay, SnapshotAssay.assay_id == data.Assay.id)
-        .where(SnapshotAssay.snapshot_id == snapshot_id),
+        .where(SnapshotAssay.snapshot_id == snapshot_id)
     )
-    columns = [column for column in SnapshotSample.__table__.c if column.name != "kinds"]
-    members = connection.execute(select(*columns).where(SnapshotSample.snapshot_id == snapshot_id))
-    histology = _histologies(connection, snapshot_id)
-    # Sorted here, since a server's collation would change the order, and with it a seeded model.
-    found = [
-        _sample(
-            row,
-            assays[row.sample_key],
-            row.label,
-            row.biopsy_site,
-            histology.get((row.dataset_id, row.sample_id)),
-            row.tissue,
-        )
-        for row in members
-    ]
-    return sorted(found, key=lambda sample: (sample.sample_id, sample.sample_key or ""))
 
 
 def _histologies(connection: Connection, snapshot_id: int) -> dict[tuple[int, str], str]:
     """As the snapshot's own releases state them."""
     taken_from = connection.execute(select(Snapshot.releases).where(Snapshot.id == snapshot_id)).scalar_one()
     stated = select(SampleFact.dataset_id, SampleFact.sample_id, SampleFact.attributes["histology"].astext)
+    stated = stated.where(SampleFact.attributes.has_key("histology"))
     return {
         (dataset_id, sample_id): histology
         for name, number in taken_from.items()
@@ -92,22 +112,6 @@ def _histologies(connection: Connection, snapshot_id: int) -> dict[tuple[int, st
             stated.where(releases.holds_in(SampleFact, names.id_of(connection, Dataset, name), number))
         )
     }
-
-
-def _sample(
-    row: AnyRow, assays: dict[Kind, Assay], label: str | None, *site_histology_tissue: str | None
-) -> Sample:
-    return Sample(
-        row.sample_id,
-        row.patient_key,
-        assays,
-        row.is_tumour,
-        row.sex,
-        label,
-        row.dataset_id,
-        row.sample_key,
-        *site_histology_tissue,
-    )
 
 
 def copies(connection: Connection, dataset_ids: Sequence[int]) -> list[AnyRow]:

@@ -92,10 +92,8 @@ def remember_files(
 ) -> None:
     outdated = is_in(SourceFile.name_digest, [*changed, *gone])
     connection.execute(delete(SourceFile).filter_by(dataset_id=dataset_id, item=item).where(outdated))
-    rows = [
-        {"dataset_id": dataset_id, "item": item, "name_digest": key, **own} for key, own in changed.items()
-    ]
-    bulk.copy_rows(connection, SourceFile.__table__, rows)
+    rows = [{"name_digest": key, **own} for key, own in changed.items()]
+    bulk.copy_rows(connection, SourceFile.__table__, rows, dataset_id=dataset_id, item=item)
 
 
 def drop_items(connection: Connection, dataset_id: int, keys: Collection[str]) -> None:
