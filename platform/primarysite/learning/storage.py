@@ -1,50 +1,31 @@
-"""Fitted estimators as bytes, through skops. A stranger's bytes can name only the classes listed here."""
+"""Fitted estimators as bytes, in skops's layout: a zip of arrays and a tree of JSON.
+
+skops writes it. It is read here, so that a stranger's bytes can name only listed classes, scikit-learn's are
+rebuilt for the release at hand, and classifying does not import all of scikit-learn.
+"""
 
 import hashlib
 import io
 import json
-import pkgutil
-import sys
 import zipfile
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.svm import SVC
 
-from primarysite import learning
+from primarysite.learning import revival
 
 LARGEST = 2 * 2**30
 
-_LOADERS = {
-    *("DictNode", "ListNode", "TupleNode", "SetNode", "JsonNode", "TypeNode", "BytesNode", "BytearrayNode"),
-    *("NdArrayNode", "DTypeNode", "RandomStateNode", "ObjectNode", "TreeNode", "SparseMatrixNode"),
-}
-_PLAIN = {
-    "builtins": {"dict", "list", "tuple", "set", "str", "int", "float", "bool", "bytes", "bytearray"},
-    "numpy": {"ndarray", "dtype", "str_", "bool", "int32", "int64", "float32", "float64", "RandomState"},
-    "scipy": {"csr_array", "csr_matrix"},
-}
-_SCIKIT_LEARN = {
-    *(
-        "Pipeline",
-        "PCA",
-        "StandardScaler",
-        "MinMaxScaler",
-        "SimpleImputer",
-        "KNNImputer",
-        "VarianceThreshold",
-    ),
-    *("KNeighborsClassifier", "GaussianNB", "SVC", "LinearSVC", "LogisticRegression", "RidgeClassifier"),
-    *("AdaBoostClassifier", "RandomForestClassifier", "ExtraTreesClassifier", "DummyClassifier"),
-    *("DecisionTreeClassifier", "ExtraTreeClassifier", "Tree", "MLPClassifier", "AdamOptimizer"),
-    *("LinearDiscriminantAnalysis", "OneVsRestClassifier", "LabelBinarizer", "LabelEncoder"),
-}
-_HOLD_SAMPLES = ("KNeighborsClassifier", "KNNImputer", "SVC")
 _SCHEMA = "schema.json"
+_CONTAINERS = {"ListNode": list, "TupleNode": tuple, "SetNode": set}
+_BUFFERS = {"BytesNode": bytes, "BytearrayNode": bytearray}
+_KEYS = {"str": str, "int": int, "float": float}
 
 
 def to_bytes(model: object, also: Collection[type] = ()) -> bytes:
@@ -52,25 +33,93 @@ def to_bytes(model: object, also: Collection[type] = ()) -> bytes:
     import skops.io  # Slow to import.
 
     data = _reproducible(skops.io.dumps(model))
-    _listed_types(data, also)
+    from_bytes(data, also)
     return data
 
 
 def from_bytes(data: bytes, also: Collection[type] = ()) -> Any:
-    """`also` are classes that the calling code trusts besides those listed."""
-    import skops.io
-
-    model = skops.io.loads(data, trusted=_listed_types(data, also))
+    """`also` are classes that the calling code trusts besides this package's and `revival`'s."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > LARGEST:
+            raise ValueError("its estimator unpacks to more than any does")
+        trusted = {(own.__module__, own.__name__): own for own in also}
+        model = _Reader(archive, trusted).value(json.loads(archive.read(_SCHEMA)))
     for part in parts_of(model):
-        if isinstance(part, type) and not issubclass(part, np.generic):  # It could stand in for a method.
-            raise ValueError(f"it holds the class {part.__name__}, which a model may not")
-        _check_native_arrays(part)
+        revival.check_indices(part)
     return model
+
+
+@dataclass(frozen=True)
+class _Reader:
+    archive: zipfile.ZipFile
+    trusted: dict[tuple[str, str], Any]
+
+    def value(self, node: dict[str, Any]) -> Any:
+        loader, content = node["__loader__"], node.get("content", {})
+        module, name = node["__module__"], node["__class__"]
+        trusted: Any = self.trusted.get((module, name))
+        match loader:
+            case "JsonNode":
+                return json.loads(content)
+            case "DictNode" if trusted or module == "builtins":
+                keys = map(_key, node["key_types"]["content"], content)
+                return (trusted or dict)(zip(keys, map(self.value, content.values()), strict=True))
+            case "TupleNode" if hasattr(trusted, "_fields"):
+                return trusted(*map(self.value, content))
+            case _ if loader in _CONTAINERS and (trusted or module == "builtins"):
+                return (trusted or _CONTAINERS[loader])(map(self.value, content))
+            case _ if loader in _BUFFERS:
+                return _BUFFERS[loader](self.archive.read(node["file"]))
+            case "NdArrayNode" if node["type"] == "json":
+                rows = list(map(self.value, content))
+                return np.array(rows, object) if self.value(node["shape"])[1:] else np.fromiter(rows, object)
+            case "NdArrayNode":
+                array = np.lib.format.read_array(self._file(node), allow_pickle=False)
+                return array if name == "ndarray" else array[()]
+            case "DTypeNode":
+                return self.value(content).dtype
+            case "TypeNode" if module == "numpy" and name in np.sctypeDict:
+                return np.sctypeDict[name]
+            case "SparseMatrixNode":
+                return sparse.load_npz(self._file(node))
+            case "RandomStateNode":
+                (generator := np.random.RandomState()).set_state(self.value(content))
+                return generator
+            case "TreeNode":
+                return revival.tree(self.value(node["__reduce__"]["args"]), self.value(content))
+            case "ObjectNode" if module.startswith("sklearn.") and name in revival.PACKAGES:
+                return revival.estimator(name, self._state(content))
+            case "ObjectNode" if kind := trusted or _own_estimator(module, name):
+                instance = kind.__new__(kind)
+                getattr(instance, "__setstate__", vars(instance).update)(self._state(content))
+                return instance
+        raise ValueError(f"it holds {module}.{name}, which a model may not")
+
+    def _state(self, content: dict[str, Any]) -> Any:
+        return (self.value(content) if content else None) or {}
+
+    def _file(self, node: dict[str, Any]) -> io.BytesIO:
+        return io.BytesIO(self.archive.read(node["file"]))
+
+
+def _key(kind: dict[str, str], text: str) -> Any:
+    """JSON made it text."""
+    name = kind["__class__"]
+    return text == "true" if name == "bool" else (_KEYS.get(name) or np.sctypeDict[name])(text)
+
+
+def _own_estimator(module: str, name: str) -> Any:
+    if module.rpartition(".")[0] != __package__ or not find_spec(module):
+        return None
+    own = getattr(import_module(module), name, None)
+    return (
+        own if isinstance(own, type) and issubclass(own, BaseEstimator) and own.__module__ == module else None
+    )
 
 
 def holds_sample_values(model: object) -> bool:
     return any(
-        type(part).__name__ in _HOLD_SAMPLES or getattr(part, "holds_sample_values", False)
+        type(part).__name__ in revival.HOLD_SAMPLES or getattr(part, "holds_sample_values", False)
         for part in parts_of(model)
     )
 
@@ -121,83 +170,3 @@ def _without_padding(content: bytes) -> bytes:
     for name in nodes.dtype.names:
         clean[name] = nodes[name]
     return content[: -clean.nbytes] + clean.tobytes()
-
-
-def _listed_types(data: bytes, also: Collection[type]) -> list[str]:
-    """The types in the data. skops alone would trust every estimator and many functions."""
-    found: set[tuple[str, str]] = set()
-
-    def note(node: dict[str, Any]) -> None:
-        if "__loader__" in node:
-            if node["__loader__"] not in _LOADERS:
-                raise ValueError(f"it holds {node.get('__class__')}, which a model may not")
-            found.add((str(node["__module__"]), str(node["__class__"])))
-
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > LARGEST:
-            raise ValueError("its estimator unpacks to more than any does")
-        json.loads(archive.read(_SCHEMA), object_hook=note)
-    for module, name in found - {(own.__module__, own.__name__) for own in also}:
-        if not _is_listed(module, name):
-            raise ValueError(f"it holds {module}.{name}, which a model may not")
-    return [f"{module}.{name}" for module, name in found]
-
-
-def _is_listed(module: str, name: str) -> bool:
-    """Importing a module runs it, so it must be one of this package's, or loaded already."""
-    if module in {f"{learning.__name__}.{own.name}" for own in pkgutil.iter_modules(learning.__path__)}:
-        own = getattr(import_module(module), name, None)
-        return isinstance(own, type) and issubclass(own, BaseEstimator) and own.__module__ == module
-    package = module.partition(".")[0]
-    return module in sys.modules and name in (
-        _SCIKIT_LEARN if package == "sklearn" else _PLAIN.get(package, ())
-    )
-
-
-def _check_native_arrays(part: Any) -> None:
-    """Compiled code indexes these arrays without checking them."""
-    if isinstance(part, SVC) and hasattr(part, "support_vectors_"):
-        _check_support_vectors(part)
-    elif isinstance(part, KNeighborsClassifier) and hasattr(part, "_fit_X"):
-        _check_neighbours(part)
-    elif hasattr(part, "tree_"):
-        _check_tree(part.tree_, part.n_features_in_)
-
-
-def _check_tree(tree: Any, features: int) -> None:
-    state = tree.__getstate__()
-    if not 0 < tree.node_count == tree.capacity == len(state["nodes"]):
-        raise ValueError("a tree miscounts its nodes")
-    node = np.flatnonzero(tree.children_left != -1)
-    children = np.stack([tree.children_left[node], tree.children_right[node]])
-    # A child that follows its parent also rules out cycles.
-    if not ((children > node) & (children < tree.node_count)).all():
-        raise ValueError("a tree points outside its nodes")
-    if not ((tree.feature[node] >= 0) & (tree.feature[node] < features)).all():
-        raise ValueError("a tree reads a feature that there is not")
-
-
-def _check_neighbours(knn: Any) -> None:
-    if not (
-        knn._fit_method == "brute"
-        and knn.effective_metric_ in ("euclidean", "manhattan", "cosine")
-        and not (knn.effective_metric_params_ or knn.metric_params)
-        and knn._fit_X.shape == (knn.n_samples_fit_, knn.n_features_in_)
-        and knn._y.shape == (knn.n_samples_fit_,)
-        and 0 <= knn._y.min() <= knn._y.max() < len(knn.classes_)
-    ):
-        raise ValueError("its neighbours, their labels and their metric disagree")
-
-
-def _check_support_vectors(svm: Any) -> None:
-    vectors, classes = len(svm.support_), len(svm._n_support)
-    if not (
-        svm.kernel in ("linear", "rbf")
-        and not (svm._sparse or hasattr(svm, "predict_proba") or svm._impl != SVC._impl)
-        and svm.support_vectors_.shape == (vectors, svm.n_features_in_)
-        and svm._dual_coef_.shape == (classes - 1, vectors)
-        and svm._intercept_.shape == (classes * (classes - 1) // 2,)
-        and svm._n_support.min() >= 0
-        and svm._n_support.sum(dtype=np.int64) == vectors
-    ):
-        raise ValueError("its support vectors and their weights disagree")

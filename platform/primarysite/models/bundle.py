@@ -26,7 +26,7 @@ _DAMAGE = (
     EOFError,
     ImportError,
     LookupError,
-    RecursionError,
+    RuntimeError,
     TypeError,
     ValueError,
 )
