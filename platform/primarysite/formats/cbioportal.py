@@ -67,4 +67,5 @@ def _hint(fields: dict[str, str]) -> Hint:
         return Hint(Kind.METHYLATION)
     if alteration == "METHYLATION":
         return Hint(not_read="it has methylation by gene, and we store it by probe")
-    return Hint(not_read=f"we do not store its kind of data ({alteration or datatype or 'a resource'})")
+    described = ", ".join(filter(None, dict.fromkeys([alteration, datatype]))) or "a resource"
+    return Hint(not_read=f"we do not store its kind of data ({described})")
