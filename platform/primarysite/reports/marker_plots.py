@@ -1,6 +1,6 @@
 """Figures of a model's markers: their ranking, their profiles by type, a map of samples, and gene sets."""
 
-from itertools import cycle, product
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -61,8 +61,8 @@ def tree(figure: Figure, table: pd.DataFrame) -> None:
 def umap(figure: Figure, table: pd.DataFrame) -> None:
     axes, types = figure.subplots(), table.groupby("cancer_type")
     figure.set_size_inches(8, 6)
-    for (name, own), (shape, colour) in zip(types, cycle(product("o^sxD", COLOURS))):
-        axes.plot(own["x"], own["y"], shape, markersize=3, color=colour, alpha=0.7, label=name)
+    for (name, own), shape, colour in zip(types, cycle("o^sx+"), cycle(COLOURS)):
+        axes.plot(own["x"], own["y"], shape, markersize=4, color=colour, alpha=0.8, label=name)
     axes.set(xlabel="UMAP 1", ylabel="UMAP 2", xticks=[], yticks=[])
     legend(figure, len(types))
 

@@ -1,17 +1,17 @@
 """Figures of a model's scores: its confusion matrix, its curves, and a score against a setting."""
 
 from collections.abc import Mapping, Sequence
-from itertools import cycle, product
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import ScalarFormatter
 
-COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#777777")
-"""Okabe and Ito's, which the colour-blind can tell apart."""
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#777777")
+"""Okabe and Ito's. Thin lines of them are still hard to tell apart, so five shapes cycle beside them."""
 
-_LINES = list(product(("-", "--", ":", "-."), COLOURS))
+_DASHES = ("-", "--", ":", "-.", (0, (6, 1.5, 1, 1.5, 1, 1.5)))
 _AXES = {
     "roc": ("False positive rate", "True positive rate"),
     "precision_recall": ("Recall", "Precision"),
@@ -21,7 +21,9 @@ _MOST_CELLS_LABELLED = 2500
 
 
 def legend(figure: Figure, entries: int) -> None:
-    figure.legend(loc="outside right center", ncols=1 + entries // 24, fontsize=8)
+    figure.legend(
+        loc="outside right center", ncols=1 + entries // 24, fontsize=8, handlelength=3, markerscale=1.5
+    )
 
 
 def confusion(figure: Figure, cells: Mapping[str, Mapping[str, int]]) -> None:
@@ -55,8 +57,8 @@ def curves(figure: Figure, curve: str, series: Mapping[str, Sequence[Sequence[fl
             axes.plot(x, y, "o", color="black")
             axes.annotate(f"{samples:,.0f}", (x, y), (6, -10), textcoords="offset points", size=7)
         return
-    for name, (style, colour) in zip(sorted(filter(None, series)), cycle(_LINES)):
-        axes.plot(*np.array(series[name]).T[:2], linestyle=style, color=colour, linewidth=1, label=name)
+    for name, style, colour in zip(sorted(filter(None, series)), cycle(_DASHES), cycle(COLOURS)):
+        axes.plot(*np.array(series[name]).T[:2], linestyle=style, color=colour, linewidth=1.3, label=name)
     legend(figure, len(series))
 
 
@@ -72,7 +74,7 @@ def trend(figure: Figure, table: pd.DataFrame, metric: str) -> None:
                 str(name), tuple(own[[across, metric]].iloc[0]), (4, 3), textcoords="offset points", size=7
             )
     else:
-        for (name, own), (style, colour) in zip(groups, cycle(_LINES)):
+        for (name, own), style, colour in zip(groups, cycle(_DASHES), cycle(COLOURS)):
             line = own.sort_values(across)
             axes.plot(
                 line[across],
