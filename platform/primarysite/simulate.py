@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from primarysite.genome.builds import AUTOSOMES, chromosomes
 from primarysite.genome.genes import packaged_genes
 from primarysite.measurements import Kind
+from primarysite.recipes.outlines import PROFILE_KINDS
 
 BUILD = "hg19"
 
@@ -30,7 +31,6 @@ TYPES = {
     "SIM-KIDNEY": _Type(35, ("5q",), ("3p", "14q"), ("TP53", "17", 7578406, "C", "T", "p.R175H")),
     "SIM-SKIN": _Type(150, ("6p", "1q"), ("9p", "6q"), ("BRAF", "7", 140453136, "A", "T", "p.V600E")),
 }
-PROFILE_KINDS = (Kind.METHYLATION, Kind.MRNA, Kind.LNCRNA, Kind.MIRNA)
 _UNITS = {Kind.METHYLATION: "betas", Kind.GENE_COPY_NUMBER: "gistic"}
 _MAF = [
     "Tumor_Sample_Barcode",

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from primarysite.features.calls import CALL
-from primarysite.features.copy_number import Profiles
+from primarysite.features.copy_number import CopyNumber
 from primarysite.features.landscape import sound_genes
 from primarysite.features.vocabulary import Vocabulary
 from primarysite.measurements import Assay, Kind, Sample, no_progress
@@ -59,7 +59,7 @@ def test_new_tumours_are_not_unusual_for_lacking_the_noise_of_the_training_set(c
 def test_a_small_cohorts_genes_do_not_depend_on_its_labels():
     rng, genes = np.random.default_rng(0), sound_genes()[:500]
     calls = [[{"gene": gene, "effect": 1} for gene in rng.choice(genes, 30)] for _ in range(90)]
-    profiles = Profiles.unmeasured(len(calls))
+    profiles = CopyNumber.unmeasured(len(calls))
     profiles.bins[:], profiles.genes[:] = 0, rng.normal(0, 0.1, profiles.genes.shape)
     first, second = (
         Vocabulary.learn(pa.array(calls, pa.list_(CALL)), profiles, rng.integers(3, size=len(calls)), [])

@@ -15,7 +15,7 @@ from primarysite.measurements import NORMAL_LABEL, Kind, no_progress
 from primarysite.models.classify import classify_files
 from primarysite.models.train import train
 from primarysite.recipes import gene_copy_number, multitask, outline_of, recipe_named
-from primarysite.recipes.paper import Part, Study
+from primarysite.recipes.study import Part, Study
 from primarysite.simulate import feature_names, write_profiles
 from support import run
 

@@ -12,7 +12,7 @@ from primarysite.formats.paths import files_under
 from primarysite.formats.samples import samples_of
 from primarysite.measurements import Kind, no_progress
 from primarysite.recipes import hierarchy, marker_panel, outline_of, recipe_named
-from primarysite.recipes.paper import Part, Study
+from primarysite.recipes.study import Part, Study
 from primarysite.simulate import PROFILE_KINDS, feature_names, write_profiles
 from support import refusal, run
 

@@ -51,7 +51,7 @@ class Loci(NamedTuple):
     bins: Integers
 
 
-class Profiles(NamedTuple):
+class CopyNumber(NamedTuple):
     """A row for each assay. What was not measured is NaN."""
 
     bins: Floats
@@ -65,11 +65,11 @@ class Profiles(NamedTuple):
     """The levels of X and Y against the autosomes."""
 
     @classmethod
-    def unmeasured(cls, rows: int) -> "Profiles":
+    def unmeasured(cls, rows: int) -> "CopyNumber":
         widths = (BINS, len(cancer_genes().names), DETAILS, 1, 2)
         return cls(*(np.full((rows, width), np.nan, dtype=np.float32) for width in widths))
 
-    def put(self, rows: Sequence[int], others: "Profiles") -> None:
+    def put(self, rows: Sequence[int], others: "CopyNumber") -> None:
         for own, values in zip(self, others, strict=True):
             own[rows] = values
 
@@ -92,7 +92,7 @@ def _loci(names: Sequence[str]) -> tuple[Loci, Integers]:
     return loci, positions_in(names, symbols)
 
 
-def segment_profiles(assays: Sequence[Assay], rows: pa.Table) -> Profiles:
+def segment_profiles(assays: Sequence[Assay], rows: pa.Table) -> CopyNumber:
     assay = np.asarray(rows["assay"], dtype=np.int64)
     chrom = positions_in(CHROMOSOMES[: Y + 1], rows["chrom"])
     build = builds_of_rows(assays, rows)
@@ -101,18 +101,18 @@ def segment_profiles(assays: Sequence[Assay], rows: pa.Table) -> Profiles:
     ratio, probes = np.asarray(rows["log2_ratio"]), np.asarray(rows["probes"].fill_null(0))
     order = np.lexsort((ratio, end, start, assay))
     order = order[chrom[order] >= 0]
-    profiles = Profiles.unmeasured(len(assays))
+    profiles = CopyNumber.unmeasured(len(assays))
     for row, own in enumerate(np.split(order, np.searchsorted(assay[order], np.arange(1, len(assays))))):
         _fill(profiles, row, chrom[own], start[own], end[own], ratio[own])
         profiles.probes[row] = probes[own].sum() or np.nan
     return profiles
 
 
-def gene_profiles(assays: Sequence[Assay], names: Sequence[str], values: Floats) -> Profiles:
+def gene_profiles(assays: Sequence[Assay], names: Sequence[str], values: Floats) -> CopyNumber:
     """Each gene stands for the stretch around it."""
     loci, columns = _loci(names)
     chrom = BIN_CHROMS[loci.bins]
-    profiles = Profiles.unmeasured(len(assays))
+    profiles = CopyNumber.unmeasured(len(assays))
     for row, assay in enumerate(assays):
         own = np.isfinite(values[row, columns])
         ratio = values[row, columns[own]].astype(np.float64)
@@ -129,7 +129,7 @@ def gene_profiles(assays: Sequence[Assay], names: Sequence[str], values: Floats)
 
 
 def _fill(
-    profiles: Profiles, row: int, chrom: Integers, start: Integers, end: Integers, ratio: Doubles
+    profiles: CopyNumber, row: int, chrom: Integers, start: Integers, end: Integers, ratio: Doubles
 ) -> None:
     if not (chrom < X).any():
         return

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from primarysite.features import calls, copy_number
 from primarysite.features.arrays import Floats
-from primarysite.features.copy_number import Profiles
+from primarysite.features.copy_number import CopyNumber
 from primarysite.measurements import Assay, Kind, Progress, Sample, Source, in_batches
 from primarysite.parallel import ordered_map
 
@@ -35,7 +35,7 @@ def dna_columns(samples: Sequence[Sample], source: Source, progress: Progress) -
     places = pa.array(np.cumsum(has_calls) - 1, mask=~has_calls)
     table = pa.concat_tables([calls.SCHEMA.empty_table(), *lists]).take(places)
 
-    profiles = Profiles.unmeasured(len(samples))
+    profiles = CopyNumber.unmeasured(len(samples))
     for rows, batch in batches(Kind.SEGMENTS):
         profiles.put(rows, copy_number.segment_profiles(batch, source.rows(batch, copy_number.COLUMNS)))
     # Values by gene are made from segments, and add nothing to them.
@@ -60,5 +60,5 @@ def array_of(table: pa.Table, name: str) -> Floats:
     return np.asarray(column.flatten(), dtype=np.float32).reshape(-1, column.type.list_size)
 
 
-def profiles_of(table: pa.Table) -> Profiles:
-    return Profiles._make(array_of(table, name) for name in Profiles._fields)
+def profiles_of(table: pa.Table) -> CopyNumber:
+    return CopyNumber._make(array_of(table, name) for name in CopyNumber._fields)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from primarysite.features.arrays import Floats, Integers, Mask
 from primarysite.features.calls import Effect
-from primarysite.features.copy_number import Profiles
+from primarysite.features.copy_number import CopyNumber
 from primarysite.features.vocabulary import Vocabulary, codon_names
 from primarysite.genome.arms import positions_in
 
@@ -79,7 +79,7 @@ class Tumours:
         scope: Integers,
         panels: Sequence[frozenset[str] | None],
         landscape: Floats,
-        profiles: Profiles,
+        profiles: CopyNumber,
         spectrum: Floats,
     ) -> Self:
         coverage = {panel: vocabulary.coverage(panel or frozenset()) for panel in set(panels)}

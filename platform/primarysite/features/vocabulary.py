@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from primarysite.features.arrays import Floats, Integers, Mask
 from primarysite.features.calls import Effect
-from primarysite.features.copy_number import SHAPES, Profiles, cancer_genes
+from primarysite.features.copy_number import SHAPES, CopyNumber, cancer_genes
 from primarysite.features.landscape import sound_genes
 from primarysite.genome.arms import positions_in
 
@@ -43,7 +43,7 @@ class Vocabulary:
 
     @classmethod
     def learn(
-        cls, lists: pa.ListArray, profiles: Profiles, labels: Integers, panels: Sequence[frozenset[str]]
+        cls, lists: pa.ListArray, profiles: CopyNumber, labels: Integers, panels: Sequence[frozenset[str]]
     ) -> Self:
         """A small cohort's labels are not read: chosen by them, features would flatter its calibration."""
         labels = labels if len(labels) >= _FEWEST_TO_CONTRAST else np.zeros_like(labels)
@@ -158,7 +158,7 @@ def _most_telling(events: Mask, labels: Integers) -> list[int]:
     return list(np.argsort(-excess, kind="stable")[: np.count_nonzero(excess)].tolist())
 
 
-def _details(profiles: Profiles, labels: Integers) -> tuple[list[int], list[float]]:
+def _details(profiles: CopyNumber, labels: Integers) -> tuple[list[int], list[float]]:
     """Only a cohort from one platform teaches them. In a mixed one they would tell the platform."""
     probes: Floats = profiles.probes[np.isfinite(profiles.bins[:, 0] + profiles.detail[:, 0]), 0]
     if not len(probes) or not np.isfinite(usual := np.median(probes)):

@@ -16,7 +16,8 @@ from primarysite.models.analyses import GENE_KINDS, MOST_MAPPED, as_table, enric
 from primarysite.models.trials import Entrant
 from primarysite.recipes import recipe_named
 from primarysite.recipes.contract import Features
-from primarysite.recipes.paper import Analysis, Method, Part, Study
+from primarysite.recipes.paper import Method
+from primarysite.recipes.study import Analysis, Part, Study
 from primarysite.store import evaluations, models, samples
 from primarysite.store.database import AnyRow, transaction
 from primarysite.store.stored_assays import StoredAssays

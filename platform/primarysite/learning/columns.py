@@ -74,6 +74,11 @@ class View:
         return run if np.array_equal(places, np.arange(first, end)) else run.take(places - first, axis=1)
 
 
+def with_some_complete(values: NDArray[Any]) -> NDArray[Any]:
+    """For steps that use only features that every sample measured. If there is none, gaps are filled."""
+    return View.of(values).filled() if np.isnan(values).any(axis=0).all() else values
+
+
 def checked(step: BaseEstimator, X: Any, reset: bool = False) -> View:
     """`validate_data`, which would copy a view. Missing values are allowed."""
     if not isinstance(X, View):

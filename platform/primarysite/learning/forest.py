@@ -3,16 +3,15 @@
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from primarysite.learning.moments import Doubles
+from primarysite.learning.probabilistic import Probabilistic
 from primarysite.parallel import THREADS
 
 
-class VotingForest(ClassifierMixin, BaseEstimator):
+class VotingForest(Probabilistic):
     """A class's probability is its share of the trees' votes."""
 
     def __init__(self, trees: int = 200, class_weight: str | None = None, random_state: int = 0) -> None:
@@ -62,7 +61,3 @@ class VotingForest(ClassifierMixin, BaseEstimator):
         classes = len(self.classes_)
         votes = np.bincount(sample * classes + self.subjects_[node], minlength=len(X) * classes)
         return votes.reshape(len(X), classes) / len(self.roots_)
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        best = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[best])

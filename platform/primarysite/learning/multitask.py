@@ -5,12 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from primarysite.learning.calibration import softmax
 from primarysite.learning.columns import class_codes
 from primarysite.learning.multitask_solver import Floats, Solver
+from primarysite.learning.probabilistic import Probabilistic
 from primarysite.learning.splits import folds
 
 # Enough to choose between penalties, or to start from: the objective is then within about a thousandth.
@@ -18,7 +18,7 @@ _ROUGH = 0.3
 _LEAD_IN = (1e-1, 1e-2, 1e-3, 1e-4)
 
 
-class MultiTaskLogistic(ClassifierMixin, BaseEstimator):
+class MultiTaskLogistic(Probabilistic):
     """`lambda1` weighs the L2,1 penalty, and `lambda2` the squared Frobenius norm.
 
     Given several of either, it takes the pair with the best cross-validated accuracy, and of equals the one
@@ -65,10 +65,6 @@ class MultiTaskLogistic(ClassifierMixin, BaseEstimator):
         """Each task's probability, as a share of their sum."""
         check_is_fitted(self)
         return _shares(validate_data(self, X, reset=False) @ self.coef_.T + self.intercept_)
-
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        best = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[best])
 
     def _pairs(self) -> list[tuple[float, float]]:
         firsts, seconds = (np.unique(own)[::-1].tolist() for own in (self.lambda1, self.lambda2))

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.utils import Tags
 
-from primarysite.learning.complete import with_some_complete
+from primarysite.learning.columns import with_some_complete
 from primarysite.learning.ranking import Ranking
 from primarysite.parallel import THREADS
 

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from primarysite.learning.complete import with_some_complete
+from primarysite.learning.columns import with_some_complete
 from primarysite.learning.dispersion import Floats, Trend, own_dispersions
 
 _TREND_GENES = 1000

@@ -6,8 +6,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -17,13 +16,14 @@ from primarysite.learning.columns import Matrix, Positions, View, checked, class
 from primarysite.learning.forest import VotingForest
 from primarysite.learning.groups import SubtypeGroups
 from primarysite.learning.moments import Doubles, Moments
+from primarysite.learning.probabilistic import Probabilistic
 from primarysite.learning.screens import Mask, TukeyScreen
 
 # The mean of fewer is little else than their values.
 _FEWEST_TO_HIDE = 5
 
 
-class TwoTiers(ClassifierMixin, BaseEstimator):
+class TwoTiers(Probabilistic):
     """Each node screens its own markers, thins them with `boruta` if given, and grows a forest on them.
 
     Node 0 tells the groups apart, and node `1 + g` the types of group `g`. For each node, `markers_` are
@@ -121,10 +121,6 @@ class TwoTiers(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> Doubles:
         return np.asarray(np.einsum("sg,sgt->st", *self.tiers(X)))
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        best = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[best])
 
     def paths(self, of_groups: Doubles, within: Doubles, k: int = 2) -> list[list[Any]]:
         """From `tiers`: the best `k` types of each of the best `k` groups, in order, each named once."""

@@ -6,15 +6,15 @@ from typing import Any, Self
 import numpy as np
 import xgboost
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from primarysite.learning.columns import class_codes
+from primarysite.learning.probabilistic import Probabilistic
 
 
-class BoostedTrees(ClassifierMixin, BaseEstimator):
+class BoostedTrees(Probabilistic):
     """With `balanced`, each class weighs the same in the loss, whatever its size."""
 
     def __init__(
@@ -58,10 +58,6 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         X = validate_data(self, X, reset=False, ensure_all_finite="allow-nan")
         return np.asarray(self.booster_.inplace_predict(X), dtype=np.float64)
-
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        best = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[best])
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:

@@ -6,15 +6,16 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.dummy import DummyClassifier
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
 from primarysite.learning.columns import class_codes
 from primarysite.learning.comparators import probabilities_of
+from primarysite.learning.probabilistic import Probabilistic
 
 
-class TwoPhase(ClassifierMixin, BaseEstimator):
+class TwoPhase(Probabilistic):
     """One copy of `estimator` tells the groups apart, and one for each group its types.
 
     A type's probability is its group's times its own within the group. A type that `group_of` does not name
@@ -71,10 +72,6 @@ class TwoPhase(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
         group, within = self.phases(X)
         return np.asarray(group[:, self.group_codes_] * within)
-
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        best = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[best])
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:

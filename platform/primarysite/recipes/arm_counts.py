@@ -1,5 +1,6 @@
 """Mutations and copy-number changes counted by chromosome arm, then XGBoost: at once, or group by group."""
 
+import json
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
@@ -7,16 +8,16 @@ import pyarrow as pa
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from primarysite.features.arm_counts import CHECKS, Resolution, arm_counts
+from primarysite.features.arm_counts import CHECKS, NAMES, Resolution, arm_counts
+from primarysite.learning.calibration import Calibration
 from primarysite.learning.log_counts import LogCounts
 from primarysite.learning.trees import BoostedTrees
 from primarysite.learning.two_phase import TwoPhase
 from primarysite.measurements import Progress, Sample, Source
 from primarysite.recipes.arm_counts_parts import analyses, inputs
-from primarysite.recipes.arm_counts_parts.bare_trees import TREES, BareTrees
-from primarysite.recipes.contract import Call
+from primarysite.recipes.fitted import Fitted
 from primarysite.recipes.outlines.arm_counts import KINDS, Settings
-from primarysite.recipes.paper import Fitted, Method, classifier_or, columns_of
+from primarysite.recipes.paper import Method, classifier_or, columns_of
 
 lacks = inputs.lacks
 FEATURES_VERSION = 1
@@ -51,12 +52,6 @@ def _frame(features: pa.Table, columns: Sequence[str] | None) -> pd.DataFrame:
     return columns_of(features.drop_columns(list(CHECKS)), columns)
 
 
-def _review(
-    model: Fitted, samples: Sequence[Sample], features: pa.Table, counts: pd.DataFrame, calls: list[Call]
-) -> list[Call]:
-    return inputs.reviewed(calls, samples, features, model.notes["territories"])
-
-
 METHOD = Method(
     estimator,
     KINDS,
@@ -67,11 +62,16 @@ METHOD = Method(
         "accuracy_by_class_size": analyses.accuracy_by_class_size,
         "phases": analyses.phases,
     },
-    remember=lambda train: {"territories": sorted(set(map(inputs.territory, train.samples)))},
-    review=_review,
+    remember=inputs.remember,
+    review=inputs.review,
 )
 fit = METHOD.fit
 
 
-def load(files: Mapping[str, bytes], classes: list[str]) -> BareTrees | Fitted:
-    return BareTrees(files, classes) if TREES in files else METHOD.load(files, classes)
+def load(files: Mapping[str, bytes], classes: list[str]) -> Fitted:
+    if "trees.ubj" not in files:
+        return METHOD.load(files, classes)
+    # Release 0.1.0 stored XGBoost's trees alone.
+    trees, state = BoostedTrees.from_bytes(files["trees.ubj"], classes), json.loads(files["state.json"])
+    calibration, notes = Calibration(**state["calibration"]), {"territories": state["territories"]}
+    return Fitted(METHOD, NAMES, [trees], calibration, list(KINDS), notes, least_probability=0)

@@ -14,6 +14,7 @@ from primarysite.learning.out_of_bag import ExtraTreesRanking
 from primarysite.learning.trees import BoostedTrees
 from primarysite.measurements import Kind, Progress, Sample, Source
 from primarysite.recipes.contract import Call
+from primarysite.recipes.fitted import Fitted
 from primarysite.recipes.gaps import with_gaps_noted
 from primarysite.recipes.outlines.gene_copy_number import (
     COMPARATORS,
@@ -21,7 +22,8 @@ from primarysite.recipes.outlines.gene_copy_number import (
     Settings,
 )
 from primarysite.recipes.panels import accuracy_by_panel, markers_of, panel_sizes
-from primarysite.recipes.paper import Fitted, Method, Study, classifier_or
+from primarysite.recipes.paper import Method, classifier_or
+from primarysite.recipes.study import Study
 
 FEATURES_VERSION = 1
 

@@ -17,8 +17,9 @@ from primarysite.measurements import Sample
 from primarysite.recipes import hierarchy_analyses as analyses
 from primarysite.recipes import profiles
 from primarysite.recipes.contract import Call, Evidence
+from primarysite.recipes.fitted import Fitted
 from primarysite.recipes.outlines.hierarchy import KINDS, Settings
-from primarysite.recipes.paper import Fitted, Method
+from primarysite.recipes.paper import Method
 
 features, lacks = profiles.features, profiles.lacks
 FEATURES_VERSION = 1

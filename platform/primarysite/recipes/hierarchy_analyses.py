@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from primarysite.learning.tiers import TwoTiers
-from primarysite.recipes.paper import Study
+from primarysite.recipes.study import Study
 
 _ROUNDS = 3
 _LACKING = (0, 0.1, 0.2, 0.5, 0.7, 0.9)

@@ -15,7 +15,8 @@ from primarysite.learning.screens import MFMD, ProbeFilter, TTestScreen
 from primarysite.measurements import Kind
 from primarysite.recipes import profiles
 from primarysite.recipes.outlines.marker_panel import KINDS, Settings
-from primarysite.recipes.paper import Method, Part, Study
+from primarysite.recipes.paper import Method
+from primarysite.recipes.study import Part, Study
 
 features, lacks = profiles.features, profiles.lacks
 FEATURES_VERSION = 1

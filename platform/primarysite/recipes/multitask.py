@@ -15,10 +15,12 @@ from primarysite.learning.ranking import MrmrRanking, SvmRanking
 from primarysite.measurements import Sample
 from primarysite.recipes import profiles
 from primarysite.recipes.contract import Call
+from primarysite.recipes.fitted import Fitted
 from primarysite.recipes.gaps import with_gaps_noted
 from primarysite.recipes.outlines.multitask import COMPARATORS, KINDS, Settings
 from primarysite.recipes.panels import accuracy_by_panel, markers_of, panel_sizes
-from primarysite.recipes.paper import Fitted, Method, Study, classifier_or
+from primarysite.recipes.paper import Method, classifier_or
+from primarysite.recipes.study import Study
 
 FEATURES_VERSION = 1
 

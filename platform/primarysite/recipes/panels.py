@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.metrics import accuracy_score, matthews_corrcoef
 
 from primarysite.learning.ranking import Ranking
-from primarysite.recipes.paper import Study
+from primarysite.recipes.study import Study
 
 
 def markers_of(ranking: Ranking, names: NDArray[Any]) -> pd.DataFrame:

@@ -13,10 +13,11 @@ from primarysite.learning.abundance import LogPerMillion
 from primarysite.learning.columns import View
 from primarysite.measurements import Kind, Progress, Sample, Source
 from primarysite.recipes.contract import UNCLASSIFIABLE, Call
+from primarysite.recipes.fitted import Fitted
 from primarysite.recipes.gaps import doubted, with_gaps_noted
 from primarysite.recipes.outlines import PROFILE_KINDS
 from primarysite.recipes.outlines import ProfileSettings as ProfileSettings
-from primarysite.recipes.paper import Fitted, Part
+from primarysite.recipes.study import Part
 
 KINDS = PROFILE_KINDS
 

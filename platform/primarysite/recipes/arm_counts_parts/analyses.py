@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from primarysite.features.arm_counts import MUTATION_TYPES, SEGMENT_TYPES
 from primarysite.learning.two_phase import TwoPhase
 from primarysite.recipes.contract import FEWEST_IN_A_MEAN
-from primarysite.recipes.paper import Study
+from primarysite.recipes.study import Study
 
 
 def importances(study: Study) -> pd.DataFrame | None:

@@ -1,14 +1,18 @@
 """Which samples' counts can be trusted, and compared with those that a model learnt from."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 
 from primarysite.genome.builds import AUTOSOMES
 from primarysite.measurements import Kind, Sample
 from primarysite.recipes.contract import Call
+from primarysite.recipes.fitted import Fitted
 from primarysite.recipes.gaps import doubted
 from primarysite.recipes.outlines.arm_counts import KINDS
+from primarysite.recipes.study import Part
 
 _AUTOSOMES_EXPECTED = 20
 
@@ -28,22 +32,28 @@ def lacks(samples: Sequence[Sample], features: pa.Table) -> list[str | None]:
     )
 
 
-def territory(sample: Sample) -> str:
+def _territory(sample: Sample) -> str:
     """What it was sequenced on. Counts from different territories do not compare."""
     return sample.assays[Kind.MUTATIONS].panel or "exomes"
 
 
-def reviewed(
-    calls: Sequence[Call], samples: Sequence[Sample], features: pa.Table, territories: Collection[str]
+def remember(train: Part) -> dict[str, Any]:
+    return {"territories": sorted(set(map(_territory, train.samples)))}
+
+
+def review(
+    model: Fitted, samples: Sequence[Sample], features: pa.Table, counts: pd.DataFrame, calls: list[Call]
 ) -> list[Call]:
-    def review(call: Call, sample: Sample, autosomes: float) -> Call:
-        if (own := territory(sample)) not in territories:
+    territories = model.notes["territories"]
+
+    def reviewed(call: Call, sample: Sample, autosomes: float) -> Call:
+        if (own := _territory(sample)) not in territories:
             return Call.unclassifiable(
                 f"The model counts mutations in {', '.join(territories)}, not in {own}."
             )
         return doubted(call, _few(autosomes)) if autosomes < _AUTOSOMES_EXPECTED else call
 
-    return list(map(review, calls, samples, features["autosomes"].to_pylist()))
+    return list(map(reviewed, calls, samples, features["autosomes"].to_pylist()))
 
 
 def _few(autosomes: float) -> str:

@@ -45,7 +45,10 @@ class FloodWatch:
         return cls(network, max(0.0, float(np.quantile(_log_odds(network, held_out), 1 - _FALSE_ALARMS))))
 
     def is_flooded(self, tumours: Tumours) -> Mask:
-        return np.asarray((tumours.scope == Scope.EXOME) & (_log_odds(self.network, tumours) > self.bar))
+        flooded = np.asarray(tumours.scope == Scope.EXOME)
+        if flooded.any():
+            flooded &= _log_odds(self.network, tumours) > self.bar
+        return flooded
 
 
 def _log_odds(network: Committee, tumours: Tumours) -> Floats:
