@@ -58,6 +58,8 @@ COMMANDS = _lines("""
     model figures {new} {folder}/figures
     model export site {folder}/model.bundle
     model import {starter} --name {new}-imported
+    predict {new}-imported --dataset study
+    train ensemble --cohort {new} --name {new}-ensemble
     export study {folder}/study.maf
     export tcga {folder}/tcga.seg
     export study {folder}/study

@@ -100,7 +100,8 @@ def test_the_schema_reference_is_the_databases(platform, capsys):
 
 
 @pytest.mark.parametrize(
-    ("typed", "offered"), [("cla", "classify"), ("token cr", "create"), ("export c f --k", "--kind")]
+    ("typed", "offered"),
+    [("cla", "classify"), ("token cr", "create"), ("train ens", "ensemble"), ("export c f --k", "--kind")],
 )
 def test_bash_completes(typed, offered):
     script = f"""

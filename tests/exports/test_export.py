@@ -116,3 +116,15 @@ def test_builds_and_namesakes_are_kept_apart(ingest, name, tmp_path):
     run("export", name, tmp_path / "x.hg38.seg")
     (sample_id,) = pd.read_table(tmp_path / "x.hg38.seg")["Sample"]
     assert primarysite.connect().cohort(name).loc[sample_id, "dataset"] == f"{name}b"
+
+
+@pytest.mark.parametrize("other", ["B", "feature"])
+def test_pandas_reads_a_matrix_with_its_index(ingest, name, tmp_path, other):
+    sheet = tsv("sample_id cancer_type", "007 LGG", f"{other} GBM")
+    ingest({"b.tsv": tsv(f"id 007 {other}", "cg01 0.25 NA", "cg02 0.5 1"), "s.tsv": sheet})
+    run("cohort", "create", name, "--dataset", name)
+    run("export", name, tmp_path / "x.parquet")
+    expected = pd.DataFrame(
+        {"007": [0.25, 0.5], other: [None, 1]}, pd.Index(["cg01", "cg02"], name="feature"), dtype="float32"
+    )
+    pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "x.parquet"), expected)

@@ -14,7 +14,7 @@ from primarysite.cli.output import AsJson, say
 from primarysite.errors import NotFoundError
 from primarysite.formats.options import ReadOptions
 from primarysite.measurements import Kind
-from primarysite.recipes import RECIPES, check_recipe
+from primarysite.recipes import RECIPES, check_recipe, recipe_names
 
 if TYPE_CHECKING:
     from primarysite.settings import Settings
@@ -28,7 +28,9 @@ def demo(
     data: Annotated[
         Path | None, typer.Option(metavar="DIR", exists=True, help="MAF and SEG files with a sample sheet.")
     ] = None,
-    recipe: Annotated[str, typer.Option(help=f"One of: {', '.join(RECIPES)}.")] = "ensemble",
+    recipe: Annotated[
+        str, typer.Option(help=f"One of: {', '.join(RECIPES)}.", autocompletion=recipe_names)
+    ] = "ensemble",
     as_json: AsJson = False,
 ) -> None:
     """Start everything, then ingest, train and predict. Without --data, on simulated tumours."""

@@ -9,12 +9,12 @@ from primarysite.cli import common, output, results
 from primarysite.cli.output import AsJson
 from primarysite.models.prior import parse_prior
 from primarysite.models.trials import Resampling, Search, assignments
-from primarysite.recipes import RECIPES
+from primarysite.recipes import RECIPES, recipe_names
 
 app = typer.Typer(name="model", help="Model versions.")
 predictions = typer.Typer(name="prediction", help="Stored predictions.")
 
-Recipe = Annotated[str, typer.Argument(help=f"One of: {', '.join(RECIPES)}.")]
+Recipe = Annotated[str, typer.Argument(help=f"One of: {', '.join(RECIPES)}.", autocompletion=recipe_names)]
 Model = Annotated[str, typer.Argument(help="NAME for the promoted version, or NAME@VERSION.")]
 Cohort = Annotated[str, typer.Option(metavar="NAME", help="NAME for its latest snapshot, or NAME@SNAPSHOT.")]
 Named = Annotated[str | None, typer.Option(metavar="NAME")]

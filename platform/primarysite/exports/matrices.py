@@ -17,10 +17,11 @@ def write_parquet(path: Path, assays: Named, source: Source) -> None:
     """Features in rows and samples in columns: Parquet is slow with half a million columns."""
     listed = list(assays.values())
     features = source.features(listed)
-    empty = pd.DataFrame(
-        index=pd.Index([], dtype="str", name="feature"), columns=list(assays), dtype="float32"
-    )
-    schema = pa.Schema.from_pandas(empty)
+    # pandas need only be told of the index, and of any sample with its name. The rest would be slow.
+    index = pd.Index([], dtype="str", name="feature")
+    namesakes = pd.Index(["feature"] if "feature" in assays else [], dtype="str")
+    told = pa.Schema.from_pandas(pd.DataFrame(index=index, columns=namesakes, dtype="float32"))
+    schema = pa.schema([*(pa.field(name, pa.float32()) for name in assays), told[-1]], told.metadata)
     step = max(1, _VALUES_AT_A_TIME // len(listed))
     with pq.ParquetWriter(path, schema, use_dictionary=False, write_statistics=False) as writer:
         for start in range(0, len(features), step):
