@@ -87,6 +87,18 @@ def test_more_samples_of_the_same_patients_do_not_narrow_an_interval():
     assert np.array(list(once.values())) == pytest.approx(np.array(list(often.values())), abs=1e-5)
 
 
+def test_all_or_none_right_has_the_exact_interval_of_that_many_patients():
+    truth = np.tile(np.repeat([0, 1, 2], [14, 5, 30]), 2)
+    found = scores(truth, np.eye(3)[np.where(truth == 1, 2, truth)], list("abc"), np.tile(np.arange(49), 2))
+    for name, metric, right, of in (
+        ("a", "sensitivity", 14, 14),
+        ("b", "sensitivity", 0, 5),
+        ("a", "specificity", 35, 35),
+    ):
+        expected = binomtest(right, of).proportion_ci()
+        assert found["intervals"]["per_type"][name][metric] == pytest.approx(list(expected), abs=1e-6)
+
+
 def test_thinned_curves_keep_their_areas():
     truth, probabilities = informative(3000)
     own, drawn = (

@@ -11,7 +11,8 @@ from primarysite.features.arrays import Floats, Integers
 from primarysite.genome.feature_lists import unpacked
 from primarysite.measurements import VALUES_PER_BATCH, Kind, Progress, Sample, Source, in_batches
 
-KINDS = (Kind.MIRNA, Kind.MRNA, Kind.LNCRNA, Kind.METHYLATION)
+WORDS = {Kind.MIRNA: "miRNA", Kind.MRNA: "mRNA", Kind.LNCRNA: "lncRNA", Kind.METHYLATION: "methylation"}
+KINDS = tuple(WORDS)
 # These compare a sample with a cohort or a reference, and say nothing of one gene against another.
 RELATIVE = {"zscore": "z-scores", "log2_ratio": "log ratios"}
 

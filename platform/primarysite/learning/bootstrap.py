@@ -38,6 +38,14 @@ class Resamples:
     def total(self, values: ArrayLike = 1.0) -> Draws:
         return np.asarray(self.tally(np.zeros_like(self.patient_of), 1, values)[0])
 
+    def rate_interval(self, draws: Draws, among: ArrayLike) -> list[float] | None:
+        """Of a share of the samples `among`. All or none, which no resample moves, get Clopper-Pearson's."""
+        if draws[0] not in (0, 1):
+            return interval(draws)
+        patients = len(np.unique(self.patient_of[np.broadcast_to(among, len(self.patient_of)) > 0]))
+        least = round(((1 - LEVEL) / 2) ** (1 / patients), 6)
+        return [least, 1.0] if draws[0] else [0.0, round(1 - least, 6)]
+
 
 def interval(draws: Draws) -> list[float] | None:
     """By percentiles, of the resamples in which the value is defined."""

@@ -17,9 +17,9 @@ Scores = dict[str, Any]
 `intervals`: `overall` and `per_type` again, with [low, high] for a value."""
 Codes = NDArray[np.intp]
 
-TOP = (2, 3, 5)
 BINS = 10
 LOWER_IS_BETTER = ("log_loss", "calibration_error")
+_TOP_K = {f"top_{k}_accuracy": k for k in (2, 3, 5)}
 _MEANS = ("auc", "average_precision", "sensitivity", "specificity", "precision", "f1")
 
 
@@ -43,9 +43,11 @@ def scores(
     present, sizes = (own.tolist() for own in np.unique(truth, return_counts=True))
     by_type = {classes[code]: {metric: own[code] for metric, own in per_type.items()} for code in present}
     confusion: dict[str, dict[str, int]] = {name: {} for name in by_type}
-    cells = np.unique(np.column_stack([truth, probabilities.argmax(axis=1)]), axis=0, return_counts=True)
-    for (true, called), number in zip(*cells, strict=True):
-        confusion[classes[true]][classes[called]] = int(number)
+    called = probabilities.argmax(axis=1)
+    cells = np.unique(np.column_stack([truth, called]), axis=0, return_counts=True)
+    for (true, call), number in zip(*cells, strict=True):
+        confusion[classes[true]][classes[call]] = int(number)
+    of_all = dict.fromkeys(["accuracy", *_TOP_K], 1) | {name: of for name, (_, of) in (rates or {}).items()}
     return {
         "overall": {"samples": len(truth), **_values(overall)},
         "per_type": {
@@ -53,9 +55,14 @@ def scores(
             for (name, own), size in zip(by_type.items(), sizes, strict=True)
         },
         "confusion": confusion,
-        "intervals": {
-            "overall": _intervals(overall),
-            "per_type": {name: _intervals(own) for name, own in by_type.items()},
+        "intervals": {}
+        if patients is None
+        else {
+            "overall": _intervals(overall, drawn, of_all),
+            "per_type": {
+                name: _intervals(own, drawn, _out_of(truth == code, called == code))
+                for (name, own), code in zip(by_type.items(), present, strict=True)
+            },
         },
     }
 
@@ -79,8 +86,19 @@ def _values(draws: Mapping[str, Draws]) -> dict[str, float | None]:
     return {metric: float(own[0]) if np.isfinite(own[0]) else None for metric, own in draws.items()}
 
 
-def _intervals(draws: Mapping[str, Draws]) -> dict[str, list[float]]:
-    return {metric: edges for metric, own in draws.items() if (edges := interval(own))}
+def _intervals(
+    draws: Mapping[str, Draws], drawn: Resamples, out_of: Mapping[str, ArrayLike]
+) -> dict[str, list[float]]:
+    found = {
+        metric: drawn.rate_interval(own, out_of[metric]) if metric in out_of else interval(own)
+        for metric, own in draws.items()
+    }
+    return {metric: edges for metric, edges in found.items() if edges}
+
+
+def _out_of(is_own: NDArray[np.bool_], is_called: NDArray[np.bool_]) -> Mapping[str, ArrayLike]:
+    """For a type's scores that are shares of samples, of which samples."""
+    return dict.fromkeys(["sensitivity", *_TOP_K], is_own) | {"specificity": ~is_own, "precision": is_called}
 
 
 def _draws(
@@ -92,7 +110,7 @@ def _draws(
     called, rank = order[:, 0], (order == truth[:, None]).argmax(axis=1)
     samples, calls = drawn.tally(truth, types), drawn.tally(called, types)
     hits, total = drawn.tally(truth, types, rank == 0), drawn.total()
-    each = {"log_loss": losses(truth, probabilities), **{f"top_{k}_accuracy": rank < k for k in TOP}}
+    each = {"log_loss": losses(truth, probabilities), **{name: rank < k for name, k in _TOP_K.items()}}
     per_type = _against_the_rest(hits, samples, calls, total)
     areas = [_areas(truth == code, probabilities[:, code], drawn) for code in range(types)]
     per_type["auc"], per_type["average_precision"] = np.stack(areas, axis=1)

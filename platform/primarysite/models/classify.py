@@ -81,7 +81,7 @@ def _as_json(sample: Sample, call: Call, warnings: Sequence[str]) -> dict[str, A
 
 def explanation(call: Call) -> dict[str, Any]:
     return {
-        "evidence": [asdict(evidence) for evidence in call.evidence],
+        "evidence": [dict(vars(evidence)) for evidence in call.evidence],
         "votes": {kind: {"cancer_type": name, "probability": p} for kind, (name, p) in call.votes.items()},
         "organ": call.organ and {"name": call.organ[0], "probability": call.organ[1]},
         "confident_from": call.confident_from,

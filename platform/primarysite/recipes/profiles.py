@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from primarysite.features.levels import RELATIVE
+from primarysite.features.levels import RELATIVE, WORDS
 from primarysite.features.values import Profiles
 from primarysite.learning.abundance import LogPerMillion
 from primarysite.learning.columns import View
@@ -35,7 +35,7 @@ def lacks(samples: Sequence[Sample], features: Profiles) -> list[str | None]:
             hint = f" It has {others}: a model reads the one that it was trained on, by --set kind=KIND."
             return f"It has no {features.kind}.{hint if others else ''}"
         if assay.unit in RELATIVE:
-            return f"Its {features.kind} values are {RELATIVE[assay.unit]}, and the model needs amounts."
+            return f"Its {WORDS[assay.kind]} values are {RELATIVE[assay.unit]}, and the model needs amounts."
         return None
 
     return list(map(reason, samples))
@@ -70,7 +70,7 @@ def review(
 
     def reviewed(call: Call, unit: str | None, is_flat: bool) -> Call:
         if is_flat and call.status != UNCLASSIFIABLE:
-            return Call.unclassifiable(f"Its {kind} values are all the same.")
+            return Call.unclassifiable(f"Its {WORDS[kind]} values are all the same.")
         # miRNAs are all of about one length.
         if kind == Kind.MIRNA or any((unit in _PER_KILOBASE) == (own in _PER_KILOBASE) for own in units):
             return call

@@ -116,19 +116,19 @@ class Ensemble:
         return self.classes[vote.argmax()], round(float(vote.max()), 6)
 
     def _notes(self, sample: Sample, case: Case, votes: dict[str, tuple[str, float]]) -> Iterator[str]:
-        for kind in levels.KINDS:
+        for kind, word in levels.WORDS.items():
             if kind in votes and sample.biopsy_site and arises_at(votes[kind][0], sample.biopsy_site):
                 yield (
-                    f"Its {kind} says {votes[kind][0]}, which arises at the biopsy site, "
+                    f"Its {word} says {votes[kind][0]}, which arises at the biopsy site, "
                     f"{sample.biopsy_site}. It may be reading the tissue around the tumour."
                 )
         learnt = {model.scaling.kind for model in self.matrices}
         for kind, assay in sample.assays.items():
-            if kind in levels.KINDS and kind not in learnt:
-                yield f"Its {kind} was not read: the model was not trained on any."
-            elif kind in levels.KINDS and assay.unit in levels.RELATIVE:
+            if (word := levels.WORDS.get(kind, "")) and kind not in learnt:
+                yield f"Its {word} was not read: the model was not trained on any."
+            elif word and assay.unit in levels.RELATIVE:
                 unit = levels.RELATIVE[assay.unit]
-                yield f"Its {kind} is in {unit}, which cannot be read. Pass counts, TPM or FPKM."
+                yield f"Its {word} is in {unit}, which cannot be read. Pass counts, TPM or FPKM."
         considered = np.any(list(case.opinions.values()), axis=0)
         if not considered.all():
             unseen = some(np.array(self.classes)[~considered])

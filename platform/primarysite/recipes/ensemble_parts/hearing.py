@@ -10,7 +10,7 @@ import pyarrow as pa
 from primarysite.features.arrays import Mask
 from primarysite.features.calls import SUBSTITUTIONS, Effect
 from primarysite.features.encoding import FLAT, counts, encode, spread, stacked
-from primarysite.features.levels import of_kind
+from primarysite.features.levels import WORDS, of_kind
 from primarysite.features.tumours import Scope, Tumours
 from primarysite.learning.calibration import Probabilities
 from primarysite.measurements import Kind, Sample
@@ -113,7 +113,7 @@ def _like_noise(tumours: Tumours) -> Mask:
 
 
 def hear_matrix(model: MatrixModel, features: pa.Table, cases: Sequence[Case]) -> Explain:
-    kind = model.scaling.kind
+    kind, word = model.scaling.kind, WORDS[model.scaling.kind]
     rows = np.flatnonzero(np.asarray(features[kind.value].is_valid()))
     values = model.scaling.values(of_kind(features, kind))
     inputs = model.scaling.inputs(values)
@@ -122,7 +122,7 @@ def hear_matrix(model: MatrixModel, features: pa.Table, cases: Sequence[Case]) -
     unusual, like_normal = model.is_unusual(inputs, called), model.looks_normal(inputs, called)
     shares = np.isfinite(values).mean(axis=1)
     for place, (row, opinion, share) in enumerate(zip(rows.tolist(), opinions, shares, strict=True)):
-        case, lacking = cases[row], f"Its {kind} has only {share:.0%} of the features that the model reads"
+        case, lacking = cases[row], f"Its {word} has only {share:.0%} of the features that the model reads"
         if share < _LEAST_READ:
             case.notes.append(f"{lacking}, and was not read.")
             continue
@@ -131,12 +131,12 @@ def hear_matrix(model: MatrixModel, features: pa.Table, cases: Sequence[Case]) -
             case.weaknesses[kind] = f"{lacking}."
         elif unusual[place]:
             case.weaknesses[kind] = (
-                f"Its {kind} is unlike that of the nearest type in training. It may be of another type, "
+                f"Its {word} is unlike that of the nearest type in training. It may be of another type, "
                 "normal tissue, or from another platform."
             )
         elif like_normal[place]:
             case.weaknesses[kind] = (
-                f"Its {kind} shows fewer marks of malignancy than most tumours of the nearest type. "
+                f"Its {word} shows fewer marks of malignancy than most tumours of the nearest type. "
                 "It may be normal tissue, or hold little tumour."
             )
 

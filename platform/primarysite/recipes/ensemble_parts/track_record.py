@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from primarysite.features import levels
 from primarysite.features.arrays import Integers
 from primarysite.learning.calibration import Calibration, Probabilities
 from primarysite.recipes.contract import TrackRecord
@@ -19,9 +20,7 @@ _WORDS = {
     "unannotated": "calls without annotation",
     PROFILES[2]: "copy number",
     "spectrum": "a mutation spectrum",
-    "mirna": "miRNA",
-    "mrna": "mRNA",
-    "lncrna": "lncRNA",
+    **{kind.value: word for kind, word in levels.WORDS.items()},
 }
 
 
