@@ -49,7 +49,10 @@ def test_it_learns_as_well_as_scikit_learns_network():
     (inputs, labels), (fresh, truth) = blobs(600, rng), blobs(2000, rng)
     theirs = MLPClassifier((16,), alpha=1, learning_rate_init=0.01, random_state=0).fit(inputs, labels)
     ours = fitted(inputs, labels, np.ones((600, 2)))
-    assert log_loss(truth, softmax(ours.logits(fresh))) < log_loss(truth, theirs.predict_proba(fresh)) + 0.03
+    assert (
+        log_loss(truth, softmax(ours.answer(fresh).logits))
+        < log_loss(truth, theirs.predict_proba(fresh)) + 0.03
+    )
 
 
 def test_a_member_learns_nothing_from_the_rows_it_leaves_out():
@@ -69,5 +72,7 @@ def test_contributions_are_inputs_times_slopes():
     inputs, labels = blobs(60, np.random.default_rng(3))
     committee = fitted(inputs, labels, np.ones((60, 2)), epochs=3)
     row, contrast = inputs[:1].astype(np.float64), np.array([[1, -0.7, -0.3]])
-    nudged = committee.logits(row * (1 + 1e-7 * np.eye(8))) - committee.logits(row)
-    assert committee.contributions(row, contrast)[0] == pytest.approx(nudged @ contrast[0] / 1e-7, abs=1e-5)
+    nudged = committee.answer(row * (1 + 1e-7 * np.eye(8))).logits - committee.answer(row).logits
+    assert committee.answer(row).contributions(contrast)[0] == pytest.approx(
+        nudged @ contrast[0] / 1e-7, abs=1e-5
+    )

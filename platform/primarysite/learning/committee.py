@@ -64,6 +64,25 @@ class Schedule:
     hidden_dropout: float = 0.5
 
 
+class Answer(NamedTuple):
+    """One pass through a committee, which serves its opinion, its members' dissent and its reasons."""
+
+    weights: Weights
+    inputs: Floats
+    is_active: NDArray[np.bool_]
+    member_logits: NDArray[np.float64]
+    """Members x samples x classes."""
+
+    @property
+    def logits(self) -> NDArray[np.float64]:
+        return np.asarray(self.member_logits.mean(axis=0))
+
+    def contributions(self, contrast: Floats) -> Floats:
+        """Each input times the slope, along it, of the mean logits weighted by `contrast`."""
+        slope = _backward(self.weights, np.broadcast_to(contrast, self.member_logits.shape)) * self.is_active
+        return np.asarray(self.inputs * (slope @ self.weights.hidden.T) / len(self.member_logits))
+
+
 @dataclass(frozen=True)
 class Committee:
     steps: NDArray[np.int8]
@@ -113,12 +132,12 @@ class Committee:
         hidden = self.step_size.astype(np.float64) * self.steps
         return Weights(hidden, self.hidden_bias, self.output.astype(np.float64), self.output_bias)
 
-    def member_logits(self, inputs: Floats) -> NDArray[np.float64]:
-        """Members x samples x classes."""
-        return np.asarray(_logits(self._weights, _activations(self._weights, inputs)))
-
-    def logits(self, inputs: Floats) -> NDArray[np.float64]:
-        return np.asarray(self.member_logits(inputs).mean(axis=0))
+    def answer(self, inputs: Floats) -> Answer:
+        # A kind of data that no sample has is a run of zeros, which is worth skipping at either end.
+        used = np.flatnonzero(inputs.any(axis=0))
+        span = slice(used[0], used[-1] + 1) if len(used) else slice(0)
+        active = _activations(self._weights._replace(hidden=self._weights.hidden[span]), inputs[:, span])
+        return Answer(self._weights, inputs, active > 0, np.asarray(_logits(self._weights, active)))
 
     def held_out_logits(self, inputs: Floats, members: NDArray[np.int64]) -> NDArray[np.float64]:
         """Each row's from one member."""
@@ -130,13 +149,6 @@ class Committee:
             weights = Weights(hidden, self.hidden_bias[own], self.output[alone], self.output_bias[alone])
             logits[members == member] = _logits(weights, _activations(weights, inputs[members == member]))[0]
         return logits
-
-    def contributions(self, inputs: Floats, contrast: Floats) -> Floats:
-        """Each input times the slope, along it, of the mean logits weighted by `contrast`."""
-        weights = self._weights
-        slope = _backward(weights, np.broadcast_to(contrast, (len(weights.output), *contrast.shape)))
-        slope *= _activations(weights, inputs) > 0
-        return np.asarray(inputs * (slope @ weights.hidden.T) / len(weights.output))
 
 
 def gradients(weights: Weights, batch: Lesson, kept: Floats) -> Weights:

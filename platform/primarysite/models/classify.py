@@ -1,7 +1,7 @@
 """Calls from a bundle. Stored predictions and `classify` both come from here."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -85,5 +85,5 @@ def explanation(call: Call) -> dict[str, Any]:
         "votes": {kind: {"cancer_type": name, "probability": p} for kind, (name, p) in call.votes.items()},
         "organ": call.organ and {"name": call.organ[0], "probability": call.organ[1]},
         "confident_from": call.confident_from,
-        "track_record": call.track_record and asdict(call.track_record),
+        "track_record": call.track_record and dict(vars(call.track_record)),
     }

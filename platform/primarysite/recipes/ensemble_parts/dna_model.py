@@ -15,7 +15,7 @@ from primarysite.features.landscape import Landscape
 from primarysite.features.tumours import Scope, Tumours
 from primarysite.features.vocabulary import Vocabulary
 from primarysite.learning.calibration import Probabilities, softmax
-from primarysite.learning.committee import Committee
+from primarysite.learning.committee import Answer, Committee
 from primarysite.learning.fusion import UNTRIED, fused, pooled
 from primarysite.measurements import Kind
 from primarysite.recipes.ensemble_parts.flooding import FloodWatch
@@ -81,37 +81,39 @@ class DnaModel:
         tumours = tumours.within(scope, tumours.covered)
         return tumours.keeping(profile=PROFILES[1] in self.mixes, spectrum="spectrum" in self.mixes)
 
-    def opinion(self, tumours: Tumours) -> Probabilities:
+    def answers(self, tumours: Tumours) -> list[Answer]:
+        inputs = stacked(encode(tumours, self.vocabulary))
+        return [committee.answer(inputs) for committee in self.committees]
+
+    def vote(self, tumours: Tumours) -> Probabilities:
+        """The opinion of the tumours that have one, and zeros for the others."""
+        vote = np.zeros((len(tumours), len(self.prior)))
+        if len(rows := np.flatnonzero(self._fits(tumours)[1].any(axis=1))):
+            own = tumours.take(rows)
+            vote[rows] = self._opinion(own, self.answers(own))
+        return vote
+
+    def _opinion(self, tumours: Tumours, answers: Sequence[Answer]) -> Probabilities:
         """Zero for the types that had no examples in a tumour's mix."""
         weights, known = self._fits(tumours)
-        opinion = np.zeros(known.shape)
-        if len(rows := np.flatnonzero(known.any(axis=1))):
-            inputs = stacked(encode(tumours.take(rows), self.vocabulary))
-            logits = np.array([committee.logits(inputs) for committee in self.committees])
-            opinion[rows] = pooled(logits, weights[rows].T[:, :, None], self.prior, known[rows])
-        return opinion
+        return pooled(np.array([own.logits for own in answers]), weights.T[:, :, None], self.prior, known)
 
-    def least_support(self, inputs: Floats) -> Probabilities:
-        """For each type, the probability from the member that doubts it most, overlooking one in eight."""
-        members = softmax(np.concatenate([own.member_logits(inputs) for own in self.committees]))
-        return np.asarray(np.sort(members, axis=0)[len(members) // 8])
-
-    def contributions(self, tumours: Tumours, inputs: Floats, contrast: Probabilities) -> Floats:
+    def contributions(self, tumours: Tumours, answers: Sequence[Answer], contrast: Probabilities) -> Floats:
         weights, known = self._fits(tumours)
         known |= ~known.any(axis=1, keepdims=True)
-        pairs = zip(self.committees, weights.T, strict=True)
-        return np.asarray(
-            sum(own.contributions(inputs, contrast * known * weight[:, None]) for own, weight in pairs)
-        )
+        pairs = zip(answers, weights.T, strict=True)
+        return np.asarray(sum(own.contributions(contrast * known * weight[:, None]) for own, weight in pairs))
 
     def _fits(self, tumours: Tumours) -> tuple[Probabilities, Mask]:
         unlearnt = MixFit(list(UNTRIED), [False] * len(self.prior))
         fits = [self.mixes.get(str(mix), unlearnt) for mix in mixes_of(tumours, self.vocabulary)]
         return np.array([fit.weights for fit in fits]), np.array([fit.known for fit in fits])
 
-    def completed(self, tumours: Tumours, votes: Sequence[Probabilities]) -> Probabilities:
+    def completed(
+        self, tumours: Tumours, answers: Sequence[Answer], votes: Sequence[Probabilities]
+    ) -> Probabilities:
         """The opinion on all of the DNA. A type never seen in that mix is judged on its parts."""
-        opinion = self.opinion(tumours)
+        opinion = self._opinion(tumours, answers)
         if (unlearnt := ~opinion.any(axis=1)).any():
             parts = (vote[unlearnt] for vote in votes)
             opinion[unlearnt] = reduce(partial(fused, weights=UNTRIED, prior=self.prior), parts)
@@ -120,11 +122,17 @@ class DnaModel:
             scope = np.where(tumours.scope == Scope.EXOME, Scope.PANEL, Scope.NONE)
             votes = [
                 *votes,
-                self.opinion(tumours.within(scope, tumours.covered).keeping(profile=False, spectrum=False)),
+                self.vote(tumours.within(scope, tumours.covered).keeping(profile=False, spectrum=False)),
             ]
         for vote in votes:
             opinion = fused(opinion, vote, (1, 0), self.prior)
         return opinion
+
+
+def least_support(answers: Sequence[Answer]) -> Probabilities:
+    """For each type, the probability from the member that doubts it most, overlooking one in eight."""
+    members = softmax(np.concatenate([own.member_logits for own in answers]))
+    return np.asarray(np.sort(members, axis=0)[len(members) // 8])
 
 
 def tumours_of(

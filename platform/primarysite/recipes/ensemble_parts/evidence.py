@@ -9,11 +9,12 @@ import pyarrow as pa
 from primarysite.features.arrays import Floats
 from primarysite.features.calls import CHANNELS, Effect
 from primarysite.features.dna import CONTEXTS
-from primarysite.features.encoding import ARM_STARTS, MEASURED_ARMS, Blocks, counts, encode, stacked
+from primarysite.features.encoding import ARM_STARTS, MEASURED_ARMS, Blocks, counts, encode
 from primarysite.features.tumours import Scope, Tumours
 from primarysite.features.vocabulary import Vocabulary
 from primarysite.genome.arms import ARMS
 from primarysite.learning.calibration import Probabilities
+from primarysite.learning.committee import Answer
 from primarysite.measurements import Kind
 from primarysite.recipes.contract import Evidence
 from primarysite.recipes.ensemble_parts.dna_model import DnaModel
@@ -42,8 +43,8 @@ def strongest(evidence: Sequence[Evidence]) -> list[Evidence]:
     return in_favour[:_MOST_FOR] + [own for own in ranked if own.weight <= -_FAINTEST][-_MOST_AGAINST:]
 
 
-def matrix_evidence(model: MatrixModel, inputs: Floats, contrast: Probabilities) -> list[list[Evidence]]:
-    weights = model.committee.contributions(inputs, contrast * model.known) / model.temperature
+def matrix_evidence(model: MatrixModel, answer: Answer, contrast: Probabilities) -> list[list[Evidence]]:
+    weights = answer.contributions(contrast * model.known) / model.temperature
     kind, names = model.scaling.kind, model.scaling.features
     words = ("unmethylated", "methylated") if kind == Kind.METHYLATION else ("low", "high")
     ends = np.argsort(weights, axis=1)[:, [at for at in range(len(names)) if not 2 <= at < len(names) - 5]]
@@ -52,13 +53,14 @@ def matrix_evidence(model: MatrixModel, inputs: Floats, contrast: Probabilities)
             Evidence(kind, f"{names[at]} {words[int(own[at] > 0)]}", round(float(weight[at]), 3))
             for at in chosen
         ]
-        for own, weight, chosen in zip(inputs, weights, ends, strict=True)
+        for own, weight, chosen in zip(answer.inputs, weights, ends, strict=True)
     ]
 
 
 def dna_evidence(
     model: DnaModel,
     tumours: Tumours,
+    answers: Sequence[Answer],
     lists: pa.ListArray,
     profile_kinds: Sequence[Kind],
     contrast: Probabilities,
@@ -66,7 +68,7 @@ def dna_evidence(
     vocabulary = model.vocabulary
     inputs = encode(tumours, vocabulary)
     edges = np.cumsum([block.shape[1] for block in inputs.values()])[:-1]
-    parts = np.split(model.contributions(tumours, stacked(inputs), contrast), edges, axis=1)
+    parts = np.split(model.contributions(tumours, answers, contrast), edges, axis=1)
     weights = dict(zip(inputs, parts, strict=True))
     by_gene, names = _by_gene(weights, vocabulary), _mutation_names(lists, vocabulary)
     channels = counts(tumours.calls.row, tumours.calls.channel, (len(tumours), len(CHANNELS)))
@@ -74,8 +76,11 @@ def dna_evidence(
     by_arm = weights["arms"] + np.add.reduceat(weights["bins"], ARM_STARTS, axis=1)
     has_profile, has_spectrum = tumours.has_profile, tumours.has_spectrum
 
+    sums = {name: block.sum(axis=1).tolist() for name, block in weights.items()}
+    altered = np.mean(np.abs(np.nan_to_num(tumours.bins)) > 0.1, axis=1)
+
     def total(row: int, *blocks: str) -> float:
-        return sum(float(weights[name][row].sum()) for name in blocks)
+        return float(sum(sums[name][row] for name in blocks))
 
     def of_calls(row: int) -> Findings:
         for gene in np.flatnonzero(inputs["genes"][row]).tolist():
@@ -90,8 +95,7 @@ def dna_evidence(
     def of_profile(row: int) -> Findings:
         yield from _arms(inputs["arms"][row], by_arm[row])
         yield from _focal(inputs["focal"][row], weights["focal"][row], vocabulary)
-        altered = np.mean(np.abs(np.nan_to_num(tumours.bins[row])) > 0.1)
-        yield f"{altered:.0%} of the genome gained or lost", total(row, "instability")
+        yield f"{altered[row]:.0%} of the genome gained or lost", total(row, "instability")
         yield "the number, size and place of small segments", total(row, "shapes", "peaks")
 
     def of_spectrum(row: int) -> Findings:

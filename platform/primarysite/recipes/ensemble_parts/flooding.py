@@ -52,4 +52,4 @@ class FloodWatch:
 
 
 def _log_odds(network: Committee, tumours: Tumours) -> Floats:
-    return np.asarray(np.diff(network.logits(stacked(substitutions(tumours))))[:, 0])
+    return np.asarray(np.diff(network.answer(stacked(substitutions(tumours))).logits)[:, 0])

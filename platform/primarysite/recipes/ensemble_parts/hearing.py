@@ -9,13 +9,13 @@ import pyarrow as pa
 
 from primarysite.features.arrays import Mask
 from primarysite.features.calls import SUBSTITUTIONS, Effect
-from primarysite.features.encoding import FLAT, counts, encode, spread, stacked
+from primarysite.features.encoding import FLAT, counts, spread
 from primarysite.features.levels import WORDS, of_kind
 from primarysite.features.tumours import Scope, Tumours
 from primarysite.learning.calibration import Probabilities
 from primarysite.measurements import Kind, Sample
 from primarysite.recipes.contract import Evidence
-from primarysite.recipes.ensemble_parts.dna_model import DnaModel, mixes_of
+from primarysite.recipes.ensemble_parts.dna_model import DnaModel, least_support, mixes_of
 from primarysite.recipes.ensemble_parts.evidence import dna_evidence, matrix_evidence
 from primarysite.recipes.ensemble_parts.matrix_model import MatrixModel
 from primarysite.recipes.ensemble_parts.reading import Reading
@@ -52,17 +52,17 @@ def hear_dna(
     readings = Reading.of(samples, features)
     tumours = model.tumours(readings, features)
     votes = [
-        model.opinion(tumours.keeping(profile=False, spectrum=False)),
-        model.opinion(tumours.keeping(calls=False, spectrum=False)),
-        model.opinion(tumours.keeping(calls=False, profile=False)),
+        model.vote(tumours.keeping(profile=False, spectrum=False)),
+        model.vote(tumours.keeping(calls=False, spectrum=False)),
+        model.vote(tumours.keeping(calls=False, profile=False)),
     ]
-    opinions = model.completed(tumours, votes)
+    answers = model.answers(tumours)
+    opinions, support = model.completed(tumours, answers, votes), least_support(answers)
     profile_kinds = [Kind.SEGMENTS if Kind.SEGMENTS in s.assays else Kind.GENE_COPY_NUMBER for s in samples]
     near_empty, like_noise = _near_empty(tumours), _like_noise(tumours)
     flooded = model.flood_watch.is_flooded(tumours) if model.flood_watch else np.zeros(len(tumours), bool)
     rests_on_calls = votes[1].max(axis=1) < _SURE_ALONE
     at_home = tumours.has_detail & (tumours.scope == Scope.EXOME)
-    support = model.least_support(stacked(encode(tumours, model.vocabulary))) if at_home.any() else opinions
     for row, mix in enumerate(mixes_of(tumours, model.vocabulary)):
         case, reading = cases[row], readings[row]
         case.doubts += reading.doubts
@@ -87,7 +87,7 @@ def hear_dna(
                 "Most of its mutations look like inherited variants or formalin damage. Filter them against "
                 "a normal or gnomAD, or pass a file with allele fractions."
             )
-    return partial(dna_evidence, model, tumours, features["calls"].combine_chunks(), profile_kinds)
+    return partial(dna_evidence, model, tumours, answers, features["calls"].combine_chunks(), profile_kinds)
 
 
 def _near_empty(tumours: Tumours) -> Mask:
@@ -117,7 +117,8 @@ def hear_matrix(model: MatrixModel, features: pa.Table, cases: Sequence[Case]) -
     rows = np.flatnonzero(np.asarray(features[kind.value].is_valid()))
     values = model.scaling.values(of_kind(features, kind))
     inputs = model.scaling.inputs(values)
-    opinions = model.opinion(inputs)
+    answer = model.committee.answer(inputs)
+    opinions = model.opinion(answer)
     called = opinions.argmax(axis=1)
     unusual, like_normal = model.is_unusual(inputs, called), model.looks_normal(inputs, called)
     shares = np.isfinite(values).mean(axis=1)
@@ -141,7 +142,7 @@ def hear_matrix(model: MatrixModel, features: pa.Table, cases: Sequence[Case]) -
             )
 
     def explain(contrast: Probabilities) -> list[list[Evidence]]:
-        own = dict(zip(rows.tolist(), matrix_evidence(model, inputs, contrast[rows]), strict=True))
+        own = dict(zip(rows.tolist(), matrix_evidence(model, answer, contrast[rows]), strict=True))
         return [own[row] if kind in case.votes else [] for row, case in enumerate(cases)]
 
     return explain

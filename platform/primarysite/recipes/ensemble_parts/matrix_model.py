@@ -11,7 +11,7 @@ import pyarrow as pa
 from primarysite.features.arrays import Floats, Integers, Mask
 from primarysite.features.levels import on_log_scale, values_of
 from primarysite.learning.calibration import Probabilities, among, best_temperature
-from primarysite.learning.committee import Committee, Lesson, Schedule
+from primarysite.learning.committee import Answer, Committee, Lesson, Schedule
 from primarysite.measurements import NORMAL_LABEL, Kind
 from primarysite.recipes.contract import FEWEST_IN_A_MEAN
 from primarysite.recipes.ensemble_parts.malignancy import Malignancy
@@ -75,8 +75,8 @@ class MatrixModel:
     readers: Floats | None = None
     """The share of the members that read each feature."""
 
-    def opinion(self, inputs: Floats) -> Probabilities:
-        return among(self.committee.logits(inputs) / self.temperature, self.known)
+    def opinion(self, answer: Answer) -> Probabilities:
+        return among(answer.logits / self.temperature, self.known)
 
     def looks_normal(self, inputs: Floats, called: Integers) -> Mask:
         return (
