@@ -61,6 +61,7 @@ def fill_small(folder: Path) -> None:
 def names_in(folder: Path) -> dict[str, Any]:
     """What the plan's lines refer to. All that they make is named `new`, so they can run again."""
     ids = simulate(folder / "simulated", f"S{secrets.token_hex(3)}")
+    write_cohort(folder / "four", per_type=1, prefix=f"F{secrets.token_hex(3)}")
     write_cohort(folder / "fewer", per_type=10, prefix="FEWER")
     # Once a type's labels arrive, a challenger wins.
     write_cohort(folder / "unlabelled", prefix=f"U{secrets.token_hex(3)}")

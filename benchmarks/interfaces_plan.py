@@ -25,6 +25,7 @@ COMMANDS = _lines("""
     reference add {folder}/sets.gmt
     ingest {folder}/simulated --dataset {new}
     ingest {folder}/fix.csv --dataset {new}
+    ingest {folder}/four --dataset tcga
     dataset list
     release list
     release diff {new}
@@ -59,6 +60,8 @@ COMMANDS = _lines("""
     model export site {folder}/model.bundle
     model import {starter} --name {new}-imported
     predict {new}-imported --dataset study
+    ingest {folder}/four --dataset study
+    predict {new}-imported --dataset study --wait
     train ensemble --cohort {new} --name {new}-ensemble
     export study {folder}/study.maf
     export tcga {folder}/tcga.seg

@@ -1,10 +1,15 @@
 import gzip
 import json
+import random
 
 import pandas as pd
 from sqlalchemy import text
 
+from primarysite.genome.label_rules import Rule
 from primarysite.jobs import sweep
+from primarysite.store import corrections, names
+from primarysite.store.database import transaction
+from primarysite.store.tables.data import Dataset
 from support import DATA, IDH1, KRAS, TP53, command, maf, needs_data, refusal, run, seg, sql, tsv
 
 SAMPLE = "TCGA-AA-0001-01"
@@ -157,3 +162,33 @@ def test_of_two_units_the_plainer_is_shown(ingest, name):
     result = ingest({"a.rsem.tsv": tsv("gene A", "TP53 273"), "a.zscores.tsv": tsv("gene A", "TP53 -1.1")})
     assert sql(f"SELECT value, unit FROM expression WHERE dataset = '{name}'") == [(273, "rsem")]
     assert "Views and cohorts use rsem" in result["warnings"][0]
+
+
+def test_publishing_only_the_touched_samples_gives_the_whole_release(ingest, engine, name):
+    """A rule that fits no sample makes the second dataset work every release out in full."""
+    rng = random.Random(0)
+
+    def files():
+        chosen = rng.sample([f"TCGA-ZY-000{n}-01" for n in range(6)], 3)
+        calls = [f"{own}A-01D-000{rng.randrange(3)}-08 {rng.choice([IDH1, KRAS])}" for own in chosen[:2]]
+        cells = [
+            f"{own} {rng.choice(['LGG', 'GBM', '_'])} {rng.choice(['WES', 'IMPACT341', '_'])}"
+            for own in chosen[1:]
+        ]
+        return {"a.maf": maf(*calls), "s.tsv": tsv("sample_id cancer_type panel", *cells)}
+
+    with transaction(engine) as connection:
+        corrections.add_rule(
+            connection, names.ensure(connection, Dataset, f"{name}-whole"), Rule({"x": "y"}, "LGG")
+        )
+    for given in (files() for _ in range(8)):
+        shown = []
+        for dataset in (name, f"{name}-whole"):
+            result = ingest(given, dataset=dataset)
+            rows = f"""SELECT sample_id, cancer_type, aliquot, panel, is_chosen
+                       FROM sample LEFT JOIN replicate USING (dataset, sample_id) WHERE dataset = '{dataset}' ORDER BY 1, 3"""
+            shown.append(
+                [sql(rows), *map(result.get, ("release", "samples", "replicates_not_chosen", "changes"))]
+            )
+        assert shown[0] == shown[1]
+    assert result["replicates_not_chosen"]

@@ -104,14 +104,25 @@ def test_classify_gives_what_predict_stores(bundle, new_tumours, name):
 
 def test_only_changed_input_makes_a_new_prediction(trained, simulated, new_tumours, name):
     run("ingest", new_tumours, "--dataset", name)
-    run("predict", "sim", "--dataset", name)
-    assert run("predict", "sim", "--dataset", name)["new_predictions"] == 0
+    first, again = (run("predict", "sim", "--dataset", name) for _ in range(2))
+    assert again == first | {"job_id": again["job_id"], "new_predictions": 0}
     (new_tumours / "panels.tsv").write_text(tsv("sample_id panel", "SIM-0003 WES"))
     run("ingest", new_tumours, "--dataset", name)
     assert run("predict", "sim", "--dataset", name)["new_predictions"] == 1
     query = f"SELECT reason IS NULL FROM prediction WHERE dataset = '{name}' AND sample_id = 'SIM-0003'"
     assert sql(query) == [(True,)]
     assert sql(f"SET primarysite.release = '{name}@1'; {query}") == [(False,)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "new"), [("sample_type normal", 1), ("biopsy_site liver", 1), ("grade II", 0)]
+)
+def test_only_facts_that_a_call_rests_on_make_a_new_one(trained, new_tumours, ingest, name, cells, new):
+    run("ingest", new_tumours, "--dataset", name)
+    run("predict", "sim", "--dataset", name)
+    column, value = cells.split()
+    assert ingest({"s.tsv": tsv(f"sample_id {column}", f"SIM-0004 {value}")})["is_new_release"]
+    assert run("predict", "sim", "--dataset", name)["new_predictions"] == new
 
 
 def test_a_prior_reweights_the_probabilities(bundle, new_tumours):

@@ -2,33 +2,37 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from sqlalchemy import Connection
 
+from primarysite.collector import collector_paused
 from primarysite.jobs.context import Context, Publish
 from primarysite.jobs.featurize import features_of
 from primarysite.measurements import Sample
 from primarysite.models.bundle import Bundle
 from primarysite.models.classify import calls_for
 from primarysite.recipes.contract import Call
-from primarysite.store import cohorts, models, predictions, samples
+from primarysite.store import blobs, cohorts, models, predictions, samples
 from primarysite.store.database import AnyRow, transaction
 from primarysite.store.tables.base import Json
 
 
 def run(job: Context) -> Publish:
-    with transaction(job.engine) as connection:
+    """A sample whose last call rests on the same input is not classified again."""
+    prior = job.parameters["prior"]
+    with transaction(job.engine) as connection, collector_paused():
         version = models.version_named(connection, job.parameters["model"])
         if "cohort" in job.parameters:
             members, releases = _of_cohort(connection, job.parameters["cohort"])
         else:
-            dataset_id, number = samples.current_release(connection, job.parameters["dataset"])
-            members = samples.of_release(connection, dataset_id, number)
-            if job.parameters.get("only_new"):
-                settled = predictions.up_to_date(connection, version.id, dataset_id)
-                members = [sample for sample in members if sample.sample_id not in settled]
-            releases = [number] * len(members)
-    calls = calls_of(job, version, members) if members else []
+            members, releases = _of_dataset(connection, version, job.parameters)
+        requests = predictions.requests_for(connection, version, members, releases, prior)
+        answers = predictions.answers(connection, version, requests)
+        blobs.require_bundle(connection, version.bundle_key)
+    open_requests = [request for request, answer in zip(requests, answers, strict=True) if not answer]
+    calls = calls_of(job, version, [own.sample for own in open_requests]) if open_requests else []
+    everyone: list[Any] = [*filter(None, answers), *calls]
 
     def publish(connection: Connection) -> Json:
         return {
@@ -36,17 +40,24 @@ def run(job: Context) -> Publish:
             "model": version.name,
             "version": version.number,
             "samples": len(members),
-            "new_predictions": predictions.add(
-                connection, version, releases, members, calls, job.parameters["prior"]
-            ),
-            "status": dict(Counter(call.status for call in calls)),
+            "new_predictions": predictions.add(connection, version, open_requests, calls, prior),
+            "status": dict(Counter(own.status for own in everyone)),
             "cancer_type": dict(
-                Counter(call.cancer_type for call in calls if call.cancer_type).most_common()
+                Counter(own.cancer_type for own in everyone if own.cancer_type).most_common()
             ),
-            "reasons": dict(Counter(call.reason for call in calls if call.reason).most_common(10)),
+            "reasons": dict(Counter(own.reason for own in everyone if own.reason).most_common(10)),
         }
 
     return publish
+
+
+def _of_dataset(connection: Connection, version: AnyRow, given: Json) -> tuple[list[Sample], list[int]]:
+    dataset_id, number = samples.current_release(connection, given["dataset"])
+    members = samples.of_release(connection, dataset_id, number)
+    if given.get("only_new"):
+        settled = predictions.up_to_date(connection, version.id, dataset_id)
+        members = [sample for sample in members if sample.sample_id not in settled]
+    return members, [number] * len(members)
 
 
 def _of_cohort(connection: Connection, cohort: str) -> tuple[list[Sample], list[int]]:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
-from sqlalchemy import Connection, delete, func, insert, select, text, update
+from sqlalchemy import Connection, delete, exists, func, insert, or_, select, text, update
 
 from primarysite.errors import NotFoundError
 from primarysite.genome.facts import Stated
@@ -17,6 +17,12 @@ from primarysite.store.tables.sources import Correction, LabelRule
 from primarysite.wording import some
 
 _MOST_VALUES = 40
+
+
+def exist(connection: Connection, dataset_id: int) -> bool:
+    """Any rule or correction, even a withdrawn one."""
+    own = (exists().where(table.dataset_id == dataset_id) for table in (LabelRule, Correction))
+    return bool(connection.scalar(select(or_(*own))))
 
 
 def applied(connection: Connection, dataset_id: int, stated: Mapping[str, Stated]) -> dict[str, Stated]:

@@ -4,78 +4,99 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
 
 from sqlalchemy import Connection, select, text
 
 from primarysite.measurements import Sample
 from primarysite.models.classify import explanation
+from primarysite.recipes import outline_of
 from primarysite.recipes.contract import Call
 from primarysite.store import bulk, models, names
 from primarysite.store.database import AnyRow, driver
+from primarysite.store.tables.base import Json
 from primarysite.store.tables.models import Model, Prediction, PredictionInput
+
+
+@dataclass(frozen=True)
+class Request:
+    """A sample to call, for a release."""
+
+    sample: Sample
+    release: int
+    trained_on_patient: bool | None
+    input_hash: bytes
+
+
+def requests_for(
+    connection: Connection,
+    version: AnyRow,
+    samples: Sequence[Sample],
+    releases: Sequence[int],
+    prior: Mapping[str, float],
+) -> list[Request]:
+    seen, kinds = models.seen_by(connection, version), outline_of(version.recipe).KINDS
+    genes_digest = cache(lambda genes: genes and _digest(sorted(genes)).hex())
+
+    def request(sample: Sample, release: int) -> Request:
+        assays = [
+            (own.id, own.panel, genes_digest(own.panel_genes))
+            for kind in kinds
+            if (own := sample.assays.get(kind))
+        ]
+        facts, is_seen = [sample.sex, sample.is_tumour, sample.biopsy_site], seen.includes(sample)
+        return Request(sample, release, is_seen, _digest([assays, facts, is_seen, sorted(prior.items())]))
+
+    return list(map(request, samples, releases))
+
+
+def _digest(content: object) -> bytes:
+    return hashlib.sha256(json.dumps(content).encode()).digest()
+
+
+def answers(connection: Connection, version: AnyRow, requests: Sequence[Request]) -> list[AnyRow | None]:
+    """The `status`, `cancer_type` and `reason` of each one's last call, if that had the same input."""
+    own = Prediction
+    stored = select(
+        own.dataset_id, own.sample_id, own.release, own.input_hash, own.status, own.cancer_type, own.reason
+    ).where(
+        own.version_id == version.id, own.dataset_id.in_({request.sample.dataset_id for request in requests})
+    )
+    earlier: dict[tuple[int | None, str], list[AnyRow]] = defaultdict(list)
+    for row in connection.execute(stored.order_by(own.release.desc(), own.id.desc())):
+        earlier[row.dataset_id, row.sample_id].append(row)
+
+    def answer(request: Request) -> AnyRow | None:
+        calls = earlier[request.sample.dataset_id, request.sample.sample_id]
+        last = next((row for row in calls if row.release <= request.release), None)
+        return last if last and last.input_hash == request.input_hash else None
+
+    return list(map(answer, requests))
 
 
 def add(
     connection: Connection,
     version: AnyRow,
-    releases: Sequence[int],
-    samples: Sequence[Sample],
+    requests: Sequence[Request],
     calls: Sequence[Call],
     prior: Mapping[str, float],
 ) -> int:
-    """Store the calls that rest on other input than the sample's last. Returns how many."""
+    """Store the calls, but those that another job has stored meanwhile. Returns how many."""
+    if not requests:
+        return 0
     names.lock(connection, Model, version.model_id)
-    datasets = {sample.dataset_id for sample in samples}
-    earlier: dict[tuple[int, str], list[tuple[int, bytes]]] = defaultdict(list)
-    for row in connection.execute(
-        select(Prediction.dataset_id, Prediction.sample_id, Prediction.release, Prediction.input_hash)
-        .where(Prediction.version_id == version.id, Prediction.dataset_id.in_(datasets))
-        .order_by(Prediction.release, Prediction.id)
-    ):
-        earlier[row.dataset_id, row.sample_id].append((row.release, row.input_hash))
-    seen = models.seen_by(connection, version)
-    rows, read = [], []
-    for sample, call, release in zip(samples, calls, releases, strict=True):
-        assert sample.dataset_id
-        assays = [sample.assays[kind] for kind in call.inputs if kind in sample.assays]
-        evidence = explanation(call) | {"prior": prior or None}
-        basis: list[object] = [
-            [assay.id for assay in assays],
-            call.reason,
-            call.warnings,
-            seen.includes(sample),
-            prior,
-        ]
-        basis += [sample.sex, [sorted(assay.panel_genes or [assay.panel or ""]) for assay in assays]]
-        digest = hashlib.sha256(json.dumps(basis, sort_keys=True).encode()).digest()
-        if [own for at, own in earlier[sample.dataset_id, sample.sample_id] if at <= release][-1:] == [
-            digest
-        ]:
-            continue
-        read.append([assay.id for assay in assays])
-        rows.append(
-            {
-                "version_id": version.id,
-                "dataset_id": sample.dataset_id,
-                "release": release,
-                "sample_id": sample.sample_id,
-                "cancer_type": call.cancer_type,
-                "probability": call.probabilities.get(call.cancer_type or ""),
-                "status": call.status,
-                "reason": call.reason,
-                "trained_on_patient": seen.includes(sample),
-                "probabilities": [call.probabilities[name] for name in version.classes if call.probabilities],
-                "prediction_set": call.prediction_set,
-                "warnings": list(call.warnings),
-                "evidence": evidence,
-                "input_hash": digest,
-            }
-        )
-    ids = bulk.next_ids(connection, Prediction.__table__, len(rows))
-    bulk.copy_rows(
-        connection, Prediction.__table__, [{"id": id, **row} for id, row in zip(ids, rows, strict=True)]
-    )
-    inputs = [(id, assay_id) for id, own in zip(ids, read, strict=True) for assay_id in own]
+    found = zip(requests, calls, answers(connection, version, requests), strict=True)
+    new = [(request, call) for request, call, answer in found if answer is None]
+    ids = bulk.next_ids(connection, Prediction.__table__, len(new))
+    rows = [{"id": id, **_row(*own, version.classes, prior)} for id, own in zip(ids, new, strict=True)]
+    bulk.copy_rows(connection, Prediction.__table__, rows, version_id=version.id)
+    inputs = [
+        (id, assay.id)
+        for id, (request, call) in zip(ids, new, strict=True)
+        for kind in call.inputs
+        if (assay := request.sample.assays.get(kind))
+    ]
     driver(connection).execute(
         """INSERT INTO store.prediction_input (prediction_id, assay_id, dataset_id)
            SELECT given.prediction_id, assay.id, assay.dataset_id
@@ -86,6 +107,24 @@ def add(
     for table in (Prediction.__table__, PredictionInput.__table__):
         bulk.analyze_if_grown(connection, table, len(rows))
     return len(rows)
+
+
+def _row(request: Request, call: Call, classes: Sequence[str], prior: Mapping[str, float]) -> Json:
+    return {
+        "dataset_id": request.sample.dataset_id,
+        "release": request.release,
+        "sample_id": request.sample.sample_id,
+        "cancer_type": call.cancer_type,
+        "probability": call.probabilities.get(call.cancer_type or ""),
+        "status": call.status,
+        "reason": call.reason,
+        "trained_on_patient": request.trained_on_patient,
+        "probabilities": [call.probabilities[name] for name in classes if call.probabilities],
+        "prediction_set": call.prediction_set,
+        "warnings": list(call.warnings),
+        "evidence": explanation(call) | {"prior": prior or None},
+        "input_hash": request.input_hash,
+    }
 
 
 def up_to_date(connection: Connection, version_id: int, dataset_id: int) -> set[str]:

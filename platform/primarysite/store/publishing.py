@@ -1,7 +1,7 @@
 """Publishing: one short transaction makes stored assays and sample facts a dataset's next release."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -64,8 +64,9 @@ class Draft:
             )
         }
         namespace = releases.namespace_of(dataset, *self._ids.values())
-        self._old_facts = _current_rows(connection, SampleFact.sample_id, self.dataset_id)
-        self._old_places = _current_rows(connection, ReleaseAssay.assay_id, self.dataset_id)
+        touched = self._touched()
+        self._old_facts = _current_rows(connection, SampleFact.sample_id, self.dataset_id, touched)
+        self._old_places = _current_rows(connection, ReleaseAssay.assay_id, self.dataset_id, touched)
         stated = _next_statements({} if delivery.replace else self._old_facts, delivery, namespace)
         if not stated:
             raise PrimarysiteError(
@@ -80,15 +81,30 @@ class Draft:
         }
         self._erased = keep_out_erased(connection, self.dataset_id, facts)
         self.facts = {name: row for name, row in facts.items() if name not in self._erased}
-        self._assays, self._replaced = self._next_assays()
+        self._assays, self._replaced = self._next_assays(touched)
         self._places = _places(self._assays, curated)
 
-    def _next_assays(self) -> tuple[list[Assay], list[Assay]]:
+    @property
+    def _has_new_ids(self) -> bool:
+        return bool(self._parent) and any(
+            getattr(self._parent, name) != own for name, own in self._ids.items()
+        )
+
+    def _touched(self) -> Collection[str] | None:
+        """The only samples that it can change, and so all that it holds. None if it could change any."""
+        delivery = self._delivery
+        if delivery.replace or delivery.patients or not delivery.samples or self._has_new_ids:
+            return None
+        if not self._parent or corrections.exist(self._connection, self.dataset_id):
+            return None
+        return {*delivery.samples, *(assay.sample_id for assay in delivery.assays)}
+
+    def _next_assays(self, touched: Collection[str] | None) -> tuple[list[Assay], list[Assay]]:
         """New values for an aliquot replace its old ones; another aliquot is a replicate."""
         given = self._delivery.assays
         again = {(assay.sample_id, assay.kind, assay.aliquot) for assay in given}
         number = self._parent.number if self._parent and not self._delivery.replace else 0
-        old = releases.assays_of(self._connection, self.dataset_id, number) if number else []
+        old = releases.assays_of(self._connection, self.dataset_id, number, touched) if number else []
         kept = [assay for assay in old if (assay.sample_id, assay.kind, assay.aliquot) not in again]
         delivered = {assay.id for assay in given}
         replaced = [a for a in old if (a.sample_id, a.kind, a.aliquot) in again and a.id not in delivered]
@@ -114,18 +130,18 @@ class Draft:
         changes = _changes("samples", self._old_facts, self.facts) | _changes(
             "assays", self._old_places, self._places
         )
-        has_new_ids = parent and any(getattr(parent, name) != own for name, own in self._ids.items())
-        is_new = bool(any(changes.values()) or has_new_ids)
+        is_new = any(changes.values()) or self._has_new_ids
         number = (parent.number if parent else 0) + is_new
         if is_new:
             self._write(number, job_id, changes)
             followers.after_release(self._connection, self._dataset)
+        samples, replicates = releases.sizes(self._connection, self.dataset_id)
         return {
             "dataset": self._dataset,
             "release": number,
             "is_new_release": is_new,
-            "samples": len(self.facts),
-            "replicates_not_chosen": sum(not place["is_chosen"] for place in self._places.values()),
+            "samples": samples,
+            "replicates_not_chosen": replicates,
             "erased_left_out": len(self._erased),
             "changes": changes,
             "replaced": dict(Counter(assay.source_file for assay in self._replaced).most_common(10)),
@@ -149,11 +165,14 @@ class Draft:
         _write(connection, ReleaseAssay.assay_id, dataset_id, number, self._old_places, self._places)
 
 
-def _current_rows(connection: Connection, key: InstrumentedAttribute[Any], dataset_id: int) -> Rows[Any]:
+def _current_rows(
+    connection: Connection, key: InstrumentedAttribute[Any], dataset_id: int, samples: Collection[str] | None
+) -> Rows[Any]:
     table: Any = key.class_
     apart = ("dataset_id", "since_release", "until_release", key.key)
     columns = [column for column in table.__table__.c if column.name not in apart]
-    rows = tuples(connection, select(key, *columns).filter_by(dataset_id=dataset_id, until_release=None))
+    query = select(key, *columns).filter_by(dataset_id=dataset_id, until_release=None)
+    rows = tuples(connection, query if samples is None else query.where(is_in(table.sample_id, samples)))
     fields = [column.name for column in columns]
     return {row[0]: dict(zip(fields, row[1:], strict=True)) for row in rows}
 

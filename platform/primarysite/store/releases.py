@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, and_, select
+from sqlalchemy import ColumnElement, Connection, and_, func, select, true
 from sqlalchemy.orm import InstrumentedAttribute
 
 from primarysite.genome.facts import Namespace
@@ -34,6 +34,16 @@ def namespace_of(dataset: str, shared: str | None, pattern: str | None) -> Names
     return Namespace(f"@{shared}" if shared else dataset, pattern or None)
 
 
+def sizes(connection: Connection, dataset_id: int) -> tuple[int, int]:
+    """How many samples the current release has, and how many replicates that are not chosen."""
+
+    def counted(table: Any, **others: bool) -> int:
+        query = select(func.count()).select_from(table).filter_by(dataset_id=dataset_id, until_release=None)
+        return connection.execute(query.filter_by(**others)).scalar_one()
+
+    return counted(data.SampleFact), counted(ReleaseAssay, is_chosen=False)
+
+
 def origin_of(connection: Connection, dataset_id: int, number: int) -> Json | None:
     own = select(ReleaseOrigin.version, ReleaseOrigin.pipelines).filter_by(
         dataset_id=dataset_id, release=number
@@ -42,13 +52,16 @@ def origin_of(connection: Connection, dataset_id: int, number: int) -> Json | No
     return row._asdict() if row else None
 
 
-def assays_of(connection: Connection, dataset_id: int, number: int) -> list[Assay]:
-    """With their replicates, in the order in which they were stored."""
+def assays_of(
+    connection: Connection, dataset_id: int, number: int, samples: Collection[str] | None = None
+) -> list[Assay]:
+    """Of all samples by default. With their replicates, in the order in which they were stored."""
     rows = tuples(
         connection,
         select(*assay_columns(data.Assay.panel))
         .join(ReleaseAssay, ReleaseAssay.assay_id == data.Assay.id)
         .where(holds_in(ReleaseAssay, dataset_id, number))
+        .where(true() if samples is None else is_in(ReleaseAssay.sample_id, samples))
         .order_by(data.Assay.id),
     )
     return [assay_from(row, {}) for row in rows]
