@@ -1,6 +1,6 @@
 """`hierarchy` and `marker-panel` beside SciPy's loop and the papers' plain scripts, in CPU seconds.
 
-python benchmarks/profiles.py [tukey] [betas] [wide] [mirna] [--data ../shared/data]
+python benchmarks/profiles.py [tukey] [betas] [wide] [siblings] [mirna] [--data ../shared/data]
 """
 
 import argparse
@@ -92,6 +92,22 @@ def beside_script(title: str, recipe: Any, cohort: Cohort) -> None:
     )
 
 
+def siblings() -> None:
+    """What MFMD keeps where each pair of types shares as many markers as each has alone."""
+    types, each = 20, 500
+    X, y, _ = cohort = simulated(1000, 20_000, types, each)
+    rows = training_rows(cohort)
+    truth = y[~rows].astype(int).to_numpy()
+    for settings in ({}, {"markers": 2000}, {"f_weight": 0.1}):
+        pipeline = fit(marker_panel, cohort, rows, **settings)
+        panel = np.flatnonzero(pipeline[1].support_)[pipeline[2].support_]
+        calls = pipeline.predict(X[~rows]).astype(int)
+        report(
+            f"marker-panel {settings}: own markers, right type, right pair",
+            f"{np.sum(panel < types * each)}, {np.mean(calls == truth):.3f}, {np.mean(calls // 2 == truth // 2):.3f}",
+        )
+
+
 def share_in_library(recipe: Any, cohort: Cohort) -> None:
     """On one thread, since the profiler sees no other."""
     profile = cProfile.Profile(time.process_time)
@@ -113,7 +129,7 @@ def share_in_library(recipe: Any, cohort: Cohort) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser()
-    parser.add_argument("parts", nargs="*", default=["tukey", "betas", "wide", "mirna"])
+    parser.add_argument("parts", nargs="*", default=["tukey", "betas", "wide", "siblings", "mirna"])
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     options = parser.parse_args()
     packaged_probes()
@@ -123,6 +139,8 @@ def main() -> None:
         beside_script("TCGA betas", hierarchy, real(options.data / "tcga/methylation.betas.tsv.gz"))
     if "wide" in options.parts:
         beside_script("simulated 20,000 x 600", marker_panel, simulated(600, 20_000, 20, 50, missing=0.05))
+    if "siblings" in options.parts:
+        siblings()
     if "mirna" in options.parts:
         cohort = real(options.data / "tcga/mirna.counts.tsv.gz")
         for recipe in (marker_panel, hierarchy):
