@@ -1,6 +1,7 @@
 """Stored data from Python, as DataFrames, and the jobs that make it."""
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,7 @@ from primarysite.errors import PrimarysiteError
 from primarysite.exports.rows import tables
 from primarysite.features.statistics import feature_statistics
 from primarysite.formats.typed_options import read_options
+from primarysite.genome.genes import packaged_genes
 from primarysite.jobs.export import export
 from primarysite.jobs.frozen_cohort import MATRIX_KINDS, FrozenCohort
 from primarysite.jobs.selection import Selection
@@ -23,6 +25,7 @@ from primarysite.models.prior import prior_of
 from primarysite.settings import Settings, load_settings
 from primarysite.store import browse, console, models, probabilities
 from primarysite.store.database import engine_for, transaction
+from primarysite.wording import some
 
 if TYPE_CHECKING:
     from primarysite.jobs.submit import Client
@@ -35,6 +38,15 @@ Result = dict[str, Any]
 def connect() -> "Connection":
     """To the database of `primarysite up`, or of PRIMARYSITE_DATABASE_URL."""
     return Connection(load_settings())
+
+
+def _as_stored(names: Sequence[object], stored: Sequence[str]) -> list[str]:
+    """A gene may be asked for by an earlier symbol, or by an id."""
+    known = set(stored)
+    found = [name if name in known else packaged_genes().resolve(name) or name for name in map(str, names)]
+    if missing := [name for name, own in zip(names, found, strict=True) if own not in known]:
+        warnings.warn(f"No sample has {some(missing)}, so those columns are NaN.", stacklevel=4)
+    return found
 
 
 class Connection:
@@ -100,10 +112,10 @@ class Connection:
         frozen = self._taken(cohort, kind)
         named = frozen.assays(kind, MATRIX_KINDS)
         assays = list(named.values())
-        features = [features] if isinstance(features, str) else features
-        names = frozen.source.features(assays) if features is None else list(features)
-        index = pd.Index(list(named), name="sample_id")
-        return pd.DataFrame(frozen.source.matrix(assays, names), index, names, copy=False)
+        stored = frozen.source.features(assays)
+        names = stored if features is None else [features] if isinstance(features, str) else list(features)
+        values = frozen.source.matrix(assays, stored if features is None else _as_stored(names, stored))
+        return pd.DataFrame(values, pd.Index(list(named), name="sample_id"), names, copy=False)
 
     def feature_statistics(self, cohort: str, kind: str) -> pd.DataFrame:
         """Each feature's count, mean, standard deviation and range, in bounded memory."""
@@ -190,6 +202,7 @@ class Connection:
     ) -> Result:
         from primarysite.models.trials import Lineup, Resampling
 
+        recipes = [recipes] if isinstance(recipes, str) else recipes
         return self._started(self._client.compare(Lineup(recipes, settings), cohort, Resampling(folds)), wait)
 
     def evaluate(self, model: str, cohort: str, *, wait: bool = True) -> Result:

@@ -1,5 +1,6 @@
 import pytest
 
+import primarysite
 from support import IDH1, maf, refusal, run, seg, sql, tsv
 
 SHEET = tsv(
@@ -90,3 +91,39 @@ def test_a_sample_in_two_datasets_is_one_member(ingest, name):
 def test_a_selection_that_cannot_be_meant_is_refused(ingest, name, options, cause):
     ingest(FILES)
     assert cause in refusal("cohort", "create", name, "--dataset", name, *options.split())
+
+
+@pytest.mark.parametrize("shares_ids", [False, True])
+@pytest.mark.parametrize("order", ["{0}-bare,{0}-linked", "{0}-linked,{0}-bare"])
+def test_samples_that_any_dataset_gives_to_one_patient_stay_together(ingest, name, order, shares_ids):
+    """The datasets share either a namespace or identical assays."""
+    ids = [f"{name}{letter}" for letter in "ABC"]
+    for dataset, patients in (("bare", "___"), ("linked", "PPQ")):
+        value = "0.25" if shares_ids and dataset == "bare" else "0.5"
+        betas = tsv(
+            " ".join(["id", *ids]), *(f"cg0{n} {value} 0.1{value[2:]} 0.2{value[2:]}" for n in range(5))
+        )
+        sheet = tsv(
+            "sample_id patient_id cancer_type", *(f"{a} {b} LGG" for a, b in zip(ids, patients, strict=True))
+        )
+        ingest(
+            {"b.tsv": betas, "s.tsv": sheet}, *["--namespace", name] * shares_ids, dataset=f"{name}-{dataset}"
+        )
+    run("cohort", "create", name, "--dataset", order.format(name))
+    first, second, third = sql(
+        f"SELECT patient_key FROM cohort_member WHERE cohort = '{name}' ORDER BY sample_id"
+    )
+    assert first == second != third
+
+
+def test_later_facts_of_a_member_make_a_snapshot(ingest, name):
+    create = ("cohort", "create", name, "--dataset", name)
+    ingest(FILES)
+    run(*create)
+    ingest({"s.tsv": tsv("sample_id age", "U1 70")})
+    assert not run(*create)["is_new_snapshot"]
+    ingest({"s.tsv": tsv("sample_id age stage", "A1 61 II")})
+    assert [run(*create)["snapshot"] for _ in range(2)] == [2, 2]
+    store = primarysite.connect()
+    assert store.cohort(name).loc["A1", ["age", "stage"]].tolist() == [61, "II"]
+    assert store.cohort(f"{name}@1")["age"].isna().all()

@@ -201,3 +201,28 @@ def test_the_shown_call_follows_the_current_release(trained, new_tumours, ingest
     assert shown() == right
     ingest({"a.maf": maf(f"other {IDH1}")}, "--replace")
     assert shown() == []
+
+
+def test_a_patient_whom_only_another_dataset_links_counts_as_trained_on(platform, ingest, name, tmp_path):
+    write_cohort(tmp_path / "own", per_type=4, prefix="LINKED")
+    run("ingest", tmp_path / "own", "--dataset", name, "--namespace", name)
+    run("cohort", "create", name, "--dataset", name)
+    run(
+        "train",
+        "arm-counts",
+        "--cohort",
+        name,
+        "--name",
+        name,
+        "--set",
+        "rounds=2",
+        "--set",
+        "test_fraction=0",
+    )
+    sheet = tsv("sample_id patient_id", "LINKED-0001 P", "RELAPSE P", "STRANGER Q")
+    ingest({"s.tsv": sheet}, "--namespace", name, dataset=f"{name}-later")
+    run("predict", name, "--dataset", f"{name}-later")
+    seen = sql(
+        f"SELECT sample_id FROM prediction WHERE dataset = '{name}-later' AND trained_on_patient ORDER BY 1"
+    )
+    assert seen == [("LINKED-0001",), ("RELAPSE",)]

@@ -106,3 +106,16 @@ def test_probabilities_are_the_stored_ones_and_nan_without_a_call(trained, inges
     assert found.loc["SIM-0000"].isna().all()
     pd.testing.assert_frame_equal(found.drop("SIM-0000"), expected, check_exact=True, check_names=False)
     assert store.probabilities("sim", "no such dataset").shape == (0, 4)
+
+
+def test_features_go_by_any_name_and_arguments_are_checked(ingest, name):
+    ingest({"x.tpm.tsv": "gene\tA\nAARS\t1\nTP53\t2\n", "s.tsv": "sample_id\tcancer_type\nA\tLGG\n"})
+    store = primarysite.connect()
+    store.create_cohort(name, name)
+    with pytest.warns(match="No sample has nope,") as caught:
+        values = store.matrix(name, "mrna", ["AARS", "AARS1", 7157, "nope"])
+    assert caught[0].filename == __file__
+    assert values.loc["A"].fillna(0).to_dict() == {"AARS": 1, "AARS1": 1, 7157: 2, "nope": 0}
+    for largest in (-1, "two"):
+        with pytest.raises(PrimarysiteError, match="above 0"):
+            store.create_cohort(f"{name}-few", name, largest=largest)

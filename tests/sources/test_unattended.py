@@ -75,6 +75,10 @@ def test_a_better_challenger_awaits_approval_and_one_command_rolls_back(platform
     settled(name, 1)
     assert sql(f"SELECT count(*) FROM prediction WHERE model = '{name}' AND is_promoted") == [(200,)]
 
+    ingest({"ages.tsv": "sample_id\tage\nFOLLOWED-0001\t99\n"})  # A snapshot, with nothing new to learn.
+    assert len(settled(name, 1)) == 1
+    assert sql(f"SELECT snapshot FROM cohort WHERE cohort = '{name}'") == [(3,)]
+
     shown = f"""SELECT EXISTS (SELECT FROM challenge WHERE model = '{name}'), EXISTS (SELECT FROM follower WHERE model = '{name}'),
                        EXISTS (SELECT FROM challenge_call WHERE sample_id LIKE 'FOLLOWED%')"""
     run("dataset", "restrict", name)

@@ -1,14 +1,17 @@
 """Freeze a cohort's selection as a snapshot."""
 
+from collections.abc import Iterable, Sequence
+
+from scipy.cluster.hierarchy import DisjointSet
 from sqlalchemy import Connection
 
 from primarysite.collector import collector_paused
 from primarysite.errors import PrimarysiteError
 from primarysite.genome.facts import label
 from primarysite.jobs.context import Context, Publish
-from primarysite.jobs.selection import Selection, join_copies, select
+from primarysite.jobs.selection import Selection, select
 from primarysite.store import candidates, cohorts, followers, listings, samples
-from primarysite.store.database import transaction
+from primarysite.store.database import AnyRow, transaction
 from primarysite.store.tables.base import Json
 from primarysite.wording import quoted, some
 
@@ -49,5 +52,26 @@ def _candidates(connection: Connection, releases: dict[int, int], column: str) -
             f"The sheets' other columns are: {others}."
         )
     if len(releases) > 1:
-        join_copies(found, samples.copies(connection, list(releases)), list(releases))
+        _join(found, samples.copies(connection, list(releases)))
     return found
+
+
+def _join(found: Sequence[candidates.Candidate], copies: Sequence[AnyRow]) -> None:
+    """Copies of a sample get one key, as do patients that any dataset links, so no split parts them."""
+    keys = [own.sample_key for own in found]
+    sample_keys = _first_linked(keys, ((row.sample_key, row.copy_sample_key) for row in copies))
+    patient_of: dict[str, str] = {}
+    patients = [own.patient_key for own in found]
+    links = ((patient_of.setdefault(key, own), own) for key, own in zip(sample_keys, patients, strict=True))
+    for own, *joined in zip(found, sample_keys, _first_linked(patients, links), strict=True):
+        own.sample_key, own.patient_key = joined
+
+
+def _first_linked(keys: Sequence[str], links: Iterable[tuple[str, str]]) -> list[str]:
+    """For each key, the first of those that a chain of links joins it to."""
+    groups = DisjointSet(keys)
+    for one, other in links:
+        if one in groups and other in groups:
+            groups.merge(one, other)
+    first: dict[str, str] = {}
+    return [first.setdefault(groups[key], key) for key in keys]

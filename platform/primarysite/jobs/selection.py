@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from numbers import Integral
 from typing import Self
 
 from pydantic import BaseModel
@@ -11,7 +12,6 @@ from primarysite.formats.sheet_values import attribute_name, sample_type
 from primarysite.genome.facts import label
 from primarysite.measurements import NORMAL_LABEL, Kind
 from primarysite.store.candidates import Candidate
-from primarysite.store.database import AnyRow
 from primarysite.wording import listed, some
 
 
@@ -40,6 +40,9 @@ class Selection(BaseModel):
         """From the options as typed."""
         if not listed(datasets):
             raise PrimarysiteError("--dataset must name a dataset.")
+        for option, number in (("--largest", largest), ("--min-per-type", min_per_type)):
+            if number is not None and not (isinstance(number, Integral) and int(number) > 0):
+                raise PrimarysiteError(f"{option} must be a whole number above 0.")
         try:
             kinds = sorted({Kind(kind.lower()) for kind in listed(require)})
         except ValueError:
@@ -58,21 +61,6 @@ class Selection(BaseModel):
             normals=normals,
             label=attribute_name(label),
         )
-
-
-def join_copies(candidates: Sequence[Candidate], copies: Sequence[AnyRow], order: list[int]) -> None:
-    """A copy of an earlier dataset's sample takes that sample's keys, so no split can part the two."""
-    later = [
-        row
-        for first in reversed(order)
-        for row in copies
-        if row.dataset_id == first and row.copy_dataset_id in order[order.index(first) + 1 :]
-    ]
-    sample_keys = {row.copy_sample_key: row.sample_key for row in later}
-    patient_keys = {row.copy_patient_key: row.patient_key for row in later}
-    for own in candidates:
-        own.sample_key = sample_keys.get(own.sample_key, own.sample_key)
-        own.patient_key = patient_keys.get(own.patient_key, own.patient_key)
 
 
 def select(selection: Selection, candidates: Sequence[Candidate]) -> tuple[list[Candidate], dict[str, int]]:

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, func, insert, select
+from sqlalchemy import Connection, exists, func, insert, or_, select, tuple_
 
 from primarysite.errors import NotFoundError
 from primarysite.store import bulk, names
@@ -12,7 +12,7 @@ from primarysite.store.candidates import Candidate
 from primarysite.store.database import AnyRow
 from primarysite.store.tables.base import Json
 from primarysite.store.tables.cohorts import Cohort, Snapshot, SnapshotAssay, SnapshotSample
-from primarysite.store.tables.data import Dataset
+from primarysite.store.tables.data import Dataset, SampleFact
 
 
 def snapshot_named(connection: Connection, reference: str) -> AnyRow:
@@ -44,7 +44,7 @@ def releases_of(connection: Connection, snapshot: AnyRow) -> dict[int, int]:
 def freeze(
     connection: Connection, name: str, selection: Json, releases: dict[str, int], members: Sequence[Candidate]
 ) -> tuple[int, bool]:
-    """The snapshot's number, and whether it is new: the same selection and members make no second one."""
+    """The snapshot's number, and whether it is new: the same selection, members and facts make no second."""
     # Stored snapshots fix what is hashed: these keys, in the order of the alphabet.
     samples = [
         {
@@ -80,7 +80,7 @@ def freeze(
     cohort_id = names.ensure(connection, Cohort, name)
     names.lock(connection, Cohort, cohort_id)
     last = _snapshot(connection, cohort_id, None)
-    if last and last.content_hash == digest:
+    if last and last.content_hash == digest and not _has_later_facts(connection, last):
         return last.number, False
     number = last.number + 1 if last else 1
     snapshot_id = connection.scalar(
@@ -94,3 +94,16 @@ def freeze(
         bulk.copy_rows(connection, table, rows, snapshot_id=snapshot_id)
         bulk.analyze_if_grown(connection, table, len(rows))
     return number, True
+
+
+def _has_later_facts(connection: Connection, snapshot: AnyRow) -> bool:
+    """Such as a member's age or survival. The hash covers only what training reads."""
+    is_later = or_(
+        *(
+            (SampleFact.dataset_id == dataset_id) & (SampleFact.since_release > number)
+            for dataset_id, number in releases_of(connection, snapshot).items()
+        )
+    )
+    members = select(SnapshotSample.dataset_id, SnapshotSample.sample_id).filter_by(snapshot_id=snapshot.id)
+    is_member = tuple_(SampleFact.dataset_id, SampleFact.sample_id).in_(members)
+    return bool(connection.scalar(select(exists().where(is_later, is_member))))

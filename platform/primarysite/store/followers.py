@@ -120,7 +120,8 @@ def start_challenge(connection: Connection, model: str, ending: int | None = Non
     if (follows := following(connection, model_id)) is None:
         return
     snapshot = cohorts.snapshot_named(connection, follows.cohort)
-    is_trained = exists().where(ModelVersion.model_id == model_id, ModelVersion.snapshot_id == snapshot.id)
+    alike = select(Snapshot.id).filter_by(cohort_id=snapshot.cohort_id, content_hash=snapshot.content_hash)
+    is_trained = exists().where(ModelVersion.model_id == model_id, ModelVersion.snapshot_id.in_(alike))
     live = connection.execute(
         select(Job.id, Job.parameters).where(Job.kind == "challenge", Job.state.in_(LIVE_STATES))
     )

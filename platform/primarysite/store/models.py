@@ -11,7 +11,7 @@ from sqlalchemy import Connection, func, insert, literal, select
 from primarysite.errors import NotFoundError
 from primarysite.measurements import Sample
 from primarysite.store import blobs, bulk, cohorts, evaluations, names, samples
-from primarysite.store.database import AnyRow
+from primarysite.store.database import AnyRow, is_in
 from primarysite.store.tables.base import Json
 from primarysite.store.tables.blobs import bundles
 from primarysite.store.tables.cohorts import Snapshot
@@ -174,6 +174,9 @@ def seen_by(connection: Connection, version: AnyRow) -> Seen:
         .where(ModelSample.version_id == version.id, ModelSample.part == "train")
     ).all()
     patients, keys = {row.patient_key for row in rows}, {row.sample_key for row in rows}
+    patients |= set(
+        connection.scalars(select(SampleFact.patient_key).where(is_in(SampleFact.sample_key, keys)))
+    )
     copies = [
         row
         for row in samples.copies(connection, list({row.dataset_id for row in rows}))
