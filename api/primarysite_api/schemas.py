@@ -154,6 +154,9 @@ class ModelVersion(BaseModel):
     classes: list[str]
     libraries: dict[str, str]
     bundle_sha256: str
+    is_withdrawn: bool = Field(
+        description="It held the values of a patient who was erased, and cannot be used."
+    )
     metrics: dict[str, dict[str, float | None]] = Field(description="By split.")
     created_at: datetime
 

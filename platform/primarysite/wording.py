@@ -1,5 +1,6 @@
 """Lists and names as people read and type them."""
 
+import re
 from collections.abc import Iterable
 
 
@@ -19,9 +20,17 @@ def quoted(value: object, longest: int = 60) -> str:
     return repr(text if len(text) <= longest else text[:longest] + "...")
 
 
-def listed(values: Iterable[str] | None) -> list[str]:
+def listed(values: Iterable[str] | None, separator: str = ",") -> list[str]:
     """An option given several times, with commas, or both."""
     values = [values] if isinstance(values, str) else values
-    return list(
-        dict.fromkeys(name.strip() for value in values or [] for name in value.split(",") if name.strip())
-    )
+    names = (name.strip() for value in values or [] for name in re.split(separator, value))
+    return list(dict.fromkeys(filter(None, names)))
+
+
+def listed_labels(values: Iterable[str] | None) -> list[str]:
+    """A comma before a space may belong to a label, as in `Adenocarcinoma, NOS`. `labels_in` decides."""
+    return listed(values, ",(?! )")
+
+
+def labels_in(text: str, known: Iterable[str]) -> list[str]:
+    return [text] if text.casefold() in map(str.casefold, known) else listed(text)

@@ -1,6 +1,7 @@
 import pytest
 
 import primarysite
+from primarysite.models.prior import class_weights, parse_prior, prior_of
 from support import IDH1, maf, refusal, run, seg, sql, tsv
 
 SHEET = tsv(
@@ -127,3 +128,23 @@ def test_later_facts_of_a_member_make_a_snapshot(ingest, name):
     store = primarysite.connect()
     assert store.cohort(name).loc["A1", ["age", "stage"]].tolist() == [61, "II"]
     assert store.cohort(f"{name}@1")["age"].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("typed", "expected"),
+    [
+        ("adeno, nos", ["Adeno, NOS"]),
+        ("Adeno, LGG", ["Adeno", "LGG"]),
+        ("Adeno, NOS,LGG", ["Adeno, NOS", "LGG"]),
+    ],
+)
+def test_a_label_may_hold_a_comma(ingest, name, typed, expected):
+    labels = ["Adeno, NOS", "Adeno", "LGG"]
+    sheet = tsv("sample_id cancer_type", "A1 Adeno,~NOS", "A2 Adeno", "A3 LGG")
+    ingest({"s.tsv": sheet, "a.maf": FILES["a.maf"]})
+    assert (
+        sorted(run("cohort", "create", name, "--dataset", name, "--types", typed)["cancer_type"]) == expected
+    )
+    weights = class_weights(parse_prior([typed, "GBM"], ["GBM=2, OV=3"]), [*labels, "GBM", "OV"])
+    assert weights == [*(own in expected for own in labels), 2, 3]
+    assert class_weights(prior_of(None, {"Adeno, NOS": 4}), labels) == [4, 1, 1]

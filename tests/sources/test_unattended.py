@@ -87,6 +87,24 @@ def test_a_better_challenger_awaits_approval_and_one_command_rolls_back(platform
     assert sql(shown) == [(True, True, True)]
 
 
+def test_a_withdrawn_champion_says_so_and_is_given_no_score(platform, tmp_path, name):
+    write_cohort(tmp_path, per_type=20, seed=6, prefix="WITHDRAWN")
+    run("ingest", tmp_path, "--dataset", name)
+    run("cohort", "create", name, "--dataset", name)
+    run("train", "arm-counts", "--cohort", name, "--name", name, "--set", "classifier=knn")
+    run("erase", min(patients(name, "train"))[0], "--yes")
+    assert run("model", "show", name)["is_withdrawn"]
+    assert "is_withdrawn" in command("model", "list").out
+
+    run("model", "follow", name)
+
+    assert (settled(name, 1), serving(name)) == (["promoted"], 2)
+    (comparison,) = (own["comparison"] for own in run("model", "challenges", name))
+    assert (comparison["champion"]["accuracy"], comparison["p_better"]) == (None, None)
+    assert f"{name}@2 replaces {name}@1, which is withdrawn" in command("status").out
+    assert command("model", "challenges", name).code == 0
+
+
 @pytest.fixture(scope="module")
 def releases():
     """Real miRNA counts. The second release adds a type and samples, and the third withdraws a type."""

@@ -112,6 +112,7 @@ def list_models(as_json: AsJson = False) -> None:
 
     def for_people(versions: list[dict[str, Any]]) -> None:
         columns = ["model", "version", "is_promoted", "recipe", "cohort", "accuracy", "created_at"]
+        columns += ["is_withdrawn"] * any(version["is_withdrawn"] for version in versions)
         output.table([version | version["metrics"].get("test", {}) for version in versions], columns)
 
     output.show(common.listing("MODELS"), as_json, for_people)
@@ -138,6 +139,8 @@ def _print_version(version: dict[str, Any]) -> None:
     origin = f"on {version['cohort']}@{version['snapshot']}" if version["cohort"] else "elsewhere"
     promoted = ", promoted" if version["is_promoted"] else ""
     output.say(f"{version['model']}@{version['version']}{promoted}: {version['recipe']}, trained {origin}.")
+    if version["is_withdrawn"]:
+        output.say("It is withdrawn: it held the values of a patient who was erased. Train it again.")
     for title in ("parameters", "libraries"):
         output.say(f"  {title}: {', '.join(f'{name}={value}' for name, value in version[title].items())}")
     if "test" in version["per_type"]:

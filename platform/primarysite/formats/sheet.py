@@ -102,7 +102,8 @@ def add_row(contents: Contents, line: int, cells: dict[str, str]) -> None:
     column = "sample_id" if "sample_id" in cells or "patient_id" not in stated else "patient_id"
     written_id = stated.pop(column, None)
     if written_id is None or not is_usable_id(written_id):
-        wrong = "is empty" if written_id is None else f"is not {USABLE_ID}"
+        empty = f"is {cells[column]}, which stands for a missing value" if cells.get(column) else "is empty"
+        wrong = empty if written_id is None else f"is not {USABLE_ID}"
         contents.problem(line, f"{column} {wrong}.")
         return
     name, _ = sample_and_aliquot(written_id)

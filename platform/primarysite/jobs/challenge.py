@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from primarysite.jobs.context import Context, Publish
 from primarysite.jobs.predict import calls_of
-from primarysite.learning.contest import contest
+from primarysite.learning.contest import contest, unopposed
 from primarysite.measurements import Sample
 from primarysite.store import blobs, challenges, cohorts, events, followers, job_parts, models, names, samples
 from primarysite.store.database import AnyRow, transaction
@@ -42,7 +42,8 @@ def run(job: Context) -> Publish:
         [new[row] for row in tests],
         lost_classes=set(champion.classes) - set(challenger.classes),
     )
-    changed = _changed_calls([*members, *others], old, new, set(tests))
+    changed = [] if is_withdrawn else _changed_calls([*members, *others], old, new, set(tests))
+    comparison = unopposed(comparison) if is_withdrawn else comparison
     comparison |= {"calls": len(old), "changed_calls": len(changed)}
 
     def publish(connection: Connection) -> Json:
@@ -115,6 +116,12 @@ def _news(name: str, result: Json) -> str:
     if result["outcome"] == "refused":
         return f"{new} does not replace {old}. {' '.join(result['reasons'])}"
     before, after = (comparison[role]["balanced_accuracy"] for role in ("champion", "challenger"))
+    if before is None:
+        verb = (
+            "awaits `primarysite model approve` to replace" if result["outcome"] == "waiting" else "replaces"
+        )
+        scored = f"Its balanced accuracy is {after:.3f} on {comparison['patients']:,} held-out patients."
+        return f"{new} {verb} {old}, which is withdrawn. {scored}"
     next_step = "approve" if result["outcome"] == "waiting" else "rollback"
     return (
         f"{new} beat {old}, with a balanced accuracy of {after:.3f} against {before:.3f} on "

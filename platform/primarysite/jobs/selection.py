@@ -12,7 +12,7 @@ from primarysite.formats.sheet_values import attribute_name, sample_type
 from primarysite.genome.facts import label
 from primarysite.measurements import NORMAL_LABEL, Kind
 from primarysite.store.candidates import Candidate
-from primarysite.wording import listed, some
+from primarysite.wording import labels_in, listed, listed_labels, some
 
 
 class Selection(BaseModel):
@@ -24,6 +24,13 @@ class Selection(BaseModel):
     min_per_type: int | None = None
     normals: bool = False
     label: str = "cancer_type"
+
+    def with_types(self, types: Iterable[str]) -> Self:
+        return self.model_copy(update={"types": sorted(types)})
+
+    def means(self, other: Self) -> bool:
+        """The same, however the commas between their types were typed."""
+        return self.with_types(listed(self.types)) == other.with_types(listed(other.types))
 
     @classmethod
     def parse(
@@ -54,7 +61,7 @@ class Selection(BaseModel):
         return cls(
             datasets=listed(datasets),
             require=kinds,
-            types=sorted(listed(types)),
+            types=sorted(listed_labels(types)),
             sample_types=wanted_types,
             largest=largest,
             min_per_type=min_per_type,
@@ -66,7 +73,9 @@ class Selection(BaseModel):
 def select(selection: Selection, candidates: Sequence[Candidate]) -> tuple[list[Candidate], dict[str, int]]:
     """The members, and how many samples were left out for each reason. Earlier datasets come first."""
     spelling = _spellings(candidates)
-    _check_known(selection.types, {*spelling.values(), NORMAL_LABEL}, "type")
+    known = {*spelling.values(), NORMAL_LABEL}
+    selection = selection.with_types(name for text in selection.types for name in labels_in(text, known))
+    _check_known(selection.types, known, "type")
     _check_known(
         selection.sample_types, {own.sample_type for own in candidates if own.sample_type}, "sample type"
     )

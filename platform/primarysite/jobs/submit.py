@@ -97,7 +97,7 @@ class Client:
         with transaction(self.engine) as connection:
             if last := cohorts.latest(connection, name):
                 cohorts.snapshot_named(connection, name)  # Refuses one that is hidden from the caller.
-            if last and Selection(**last.selection) != selection and not redefine:
+            if last and not selection.means(Selection(**last.selection)) and not redefine:
                 raise PrimarysiteError(
                     f"The cohort {name} exists, with another selection. Choose another name, or pass "
                     "--redefine: its earlier snapshots stay."

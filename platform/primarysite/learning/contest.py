@@ -74,6 +74,13 @@ def contest(
     return reasons, comparison
 
 
+def unopposed(comparison: dict[str, Any]) -> dict[str, Any]:
+    """Without the figures of a champion that could not be run."""
+    blank = dict.fromkeys(["champion", "gained", "lost", "p_worse", "p_better"])
+    per_type = {name: own | blank for name, own in comparison["per_type"].items()}
+    return comparison | blank | {"champion": dict.fromkeys(comparison["champion"]), "per_type": per_type}
+
+
 def _paired(right: NDArray[np.bool_]) -> dict[str, Any]:
     old, new = right
     lost, gained = int((old & ~new).sum()), int((new & ~old).sum())
