@@ -12,7 +12,8 @@ from primarysite.features.landscape import sound_genes
 from primarysite.features.vocabulary import Vocabulary
 from primarysite.measurements import Assay, Kind, Sample, no_progress
 from primarysite.recipes import ensemble
-from primarysite.recipes.ensemble_parts import selection
+from primarysite.recipes.ensemble_parts import dna_training, selection
+from primarysite.recipes.ensemble_parts.plan import Plan
 
 PROBES, TRAINED = 5000, 120
 
@@ -67,3 +68,26 @@ def test_a_small_cohorts_genes_do_not_depend_on_its_labels():
     )
     assert first == second
     assert first.genes and first.focal_genes
+
+
+def test_a_large_cohorts_genes_are_chosen_by_the_patients_who_do_not_calibrate(monkeypatch):
+    class Chosen(Exception):
+        pass
+
+    def stop(lists, profiles, labels, panels):
+        raise Chosen(learn(lists, profiles, labels, panels))
+
+    learn, rng, genes = Vocabulary.learn, np.random.default_rng(0), sound_genes()[:200]
+    monkeypatch.setattr(Vocabulary, "learn", stop)
+    plan = Plan.of([Sample(str(n), str(n), label="AB"[n % 2]) for n in range(2000)], members=5, seed=0)
+    # One gene tells the types apart among those who calibrate, and another among the rest.
+    markers = np.where(plan.folds < plan.members, genes[0], genes[1])
+    calls = [
+        [{"gene": gene, "effect": 1} for gene in [*rng.choice(genes[2:], 10), *[marker] * label]]
+        for marker, label in zip(markers, plan.labels, strict=True)
+    ]
+    monkeypatch.setattr(dna_training, "profiles_of", lambda _: CopyNumber.unmeasured(len(calls)))
+    with pytest.raises(Chosen) as chosen:
+        dna_training.fit_dna([], pa.table({"calls": pa.array(calls, pa.list_(CALL))}), plan, None, rng, None)
+    assert chosen.value.args[0].genes[0] == genes[1]
+    assert genes[0] not in chosen.value.args[0].genes[:20]

@@ -19,8 +19,9 @@ from primarysite.genome.arms import positions_in
 ENRICHED_GENES, HOTSPOTS, ALLELES, FOCAL_GENES, FOCAL_BINS = 100, 300, 120, 200, 300
 _FEWEST_CARRIERS = 4
 _HYPERMUTATED = 500
-# In a smaller cohort, chance alone sets many genes apart by type.
-_FEWEST_TO_CONTRAST = 2000
+HIDDEN = -1
+"""The label of a sample that will calibrate the model. Features chosen by its type would flatter it."""
+_FEWEST_TO_CONTRAST = 500
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,8 @@ class Vocabulary:
     def learn(
         cls, lists: pa.ListArray, profiles: CopyNumber, labels: Integers, panels: Sequence[frozenset[str]]
     ) -> Self:
-        """A small cohort's labels are not read: chosen by them, features would flatter its calibration."""
-        labels = labels if len(labels) >= _FEWEST_TO_CONTRAST else np.zeros_like(labels)
+        """With few labels that are not `HIDDEN`, it takes the commonest features."""
+        labels = labels if np.sum(labels != HIDDEN) >= _FEWEST_TO_CONTRAST else np.zeros_like(labels)
         calls = pa.Table.from_struct_array(lists.flatten()).append_column("row", lists.value_parent_indices())
         calls = calls.filter(pc.field("effect") != Effect.SILENT.value)
         burden = np.bincount(np.asarray(calls["row"]), minlength=len(labels))
@@ -128,33 +129,31 @@ def _genes(calls: pa.Table, burden: Integers, labels: Integers, wanted: frozense
     gene, row = positions_in(names, calls["gene"]), np.asarray(calls["row"], dtype=np.int64)
     counted = (gene >= 0) & (burden[row] < _HYPERMUTATED)
     row, gene = np.divmod(np.unique(row[counted] * len(names) + gene[counted]), len(names))
-    seen = np.zeros((labels.max() + 1, len(names)))
+    seen = np.zeros((labels.max() + 2, len(names)))  # The last row is that of the hidden.
     np.add.at(seen, (labels[row], gene), 1)
-    excess = _excess(seen, seen.sum(axis=1)) * (seen.sum(axis=0) >= _FEWEST_CARRIERS)
+    excess = _excess(seen) * (seen.sum(axis=0) >= _FEWEST_CARRIERS)
     ranked = [names[code] for code in np.argsort(-excess, kind="stable")[: np.count_nonzero(excess)]]
     enriched = set([name for name in ranked if name not in wanted][:ENRICHED_GENES])
-    if len(seen) == 1:  # By counts alone, long genes would pass for the drivers that come first.
+    if not labels.any():  # By counts alone, long genes would pass for the drivers that come first.
         ranked.sort(key=lambda name: name not in wanted)
     return [name for name in ranked if name in wanted or name in enriched]
 
 
-def _excess(seen: NDArray[np.float64], sizes: NDArray[np.number]) -> NDArray[np.float64]:
+def _excess(seen: NDArray[np.float64]) -> NDArray[np.float64]:
     """For each column of counts by type, the Poisson deviance of the types with more than their share.
 
-    With one type, the counts themselves.
+    The last row has no type. The totals break ties, and so decide alone where there is one type.
     """
-    if len(seen) == 1:
-        return np.asarray(seen[0])
-    expected = np.outer(sizes / max(sizes.sum(), 1), seen.sum(axis=0)) + 0.5
-    above = np.maximum(seen, expected)
-    return np.asarray((above * np.log(above / expected) - (above - expected)).sum(axis=0))
+    typed, sizes = seen[:-1], seen[:-1].sum(axis=1)
+    expected = np.outer(sizes / max(sizes.sum(), 1), typed.sum(axis=0)) + 0.5
+    above = np.maximum(typed, expected)
+    deviance = (above * np.log(above / expected) - (above - expected)).sum(axis=0)
+    return np.asarray(deviance + 1e-9 * seen.sum(axis=0))
 
 
 def _most_telling(events: Mask, labels: Integers) -> list[int]:
-    seen = np.array(
-        [events[labels == code].sum(axis=0) for code in range(labels.max() + 1)], dtype=np.float64
-    )
-    excess = _excess(seen, seen.sum(axis=1))
+    codes = (*range(labels.max() + 1), HIDDEN)
+    excess = _excess(np.array([events[labels == code].sum(axis=0) for code in codes], dtype=np.float64))
     return list(np.argsort(-excess, kind="stable")[: np.count_nonzero(excess)].tolist())
 
 

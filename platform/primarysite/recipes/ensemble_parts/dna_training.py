@@ -15,7 +15,7 @@ from primarysite.features.encoding import encode, stacked
 from primarysite.features.landscape import Landscape
 from primarysite.features.perturbation import Perturber
 from primarysite.features.tumours import Scope, Tumours
-from primarysite.features.vocabulary import Vocabulary
+from primarysite.features.vocabulary import HIDDEN, Vocabulary
 from primarysite.genome.panels import packaged_panels
 from primarysite.learning.calibration import among
 from primarysite.learning.committee import Committee, Lesson, Schedule
@@ -58,7 +58,8 @@ def fit_dna(
         {reading.panel for reading in readings if reading.panel and not reading.doubts}, key=sorted
     )
     lists = features["calls"].combine_chunks()
-    vocabulary = Vocabulary.learn(lists, profiles_of(features), plan.labels, own_panels)
+    shown = np.where(plan.folds < plan.members, HIDDEN, plan.labels)
+    vocabulary = Vocabulary.learn(lists, profiles_of(features), shown, own_panels)
     exomes = np.array([reading.scope == Scope.EXOME for reading in readings])
     landscape, scores = Landscape.learn(lists, exomes, plan.labels, len(plan.classes), plan.folds)
     tumours = tumours_of(vocabulary, readings, features, scores)
