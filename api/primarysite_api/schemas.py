@@ -180,6 +180,7 @@ class Prediction(BaseModel):
     organ: str | None
     organ_probability: float | None
     prior: dict[str, float] | None
+    is_outdated: bool = Field(description="An assay that it read has since been replaced or withdrawn.")
     created_at: datetime
 
 

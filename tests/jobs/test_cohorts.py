@@ -145,6 +145,8 @@ def test_a_label_may_hold_a_comma(ingest, name, typed, expected):
     assert (
         sorted(run("cohort", "create", name, "--dataset", name, "--types", typed)["cancer_type"]) == expected
     )
-    weights = class_weights(parse_prior([typed, "GBM"], ["GBM=2, OV=3"]), [*labels, "GBM", "OV"])
+    weights = class_weights(parse_prior([typed, "GBM,OV"], ["GBM=2, OV=3"]), [*labels, "GBM", "OV"])
     assert weights == [*(own in expected for own in labels), 2, 3]
+    with pytest.raises(primarysite.PrimarysiteError, match="rules out"):
+        parse_prior([typed], ["GBM=2"])
     assert class_weights(prior_of(None, {"Adeno, NOS": 4}), labels) == [4, 1, 1]

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -226,3 +228,21 @@ def test_a_patient_whom_only_another_dataset_links_counts_as_trained_on(platform
         f"SELECT sample_id FROM prediction WHERE dataset = '{name}-later' AND trained_on_patient ORDER BY 1"
     )
     assert seen == [("LINKED-0001",), ("RELAPSE",)]
+
+
+def test_a_call_says_what_has_changed_since(trained, new_tumours, ingest, name, tmp_path):
+    def shown():
+        (written,) = run("report", tmp_path / "reports", "--dataset", name, "--sample", "SIM-0004")
+        text = Path(written["report"]).read_text()
+        outdated = sql(f"SELECT sample_id FROM prediction WHERE dataset = '{name}' AND is_outdated")
+        return outdated, "out of date" in text, "has been changed to Glioblastoma" in text
+
+    run("ingest", new_tumours, "--dataset", name)
+    run("predict", "sim", "--dataset", name)
+    assert shown() == ([], False, False)
+    ingest({"s.tsv": tsv("sample_id cancer_type", "SIM-0004 GBM")})
+    assert shown() == ([], False, True)
+    ingest({"a.maf": maf(f"SIM-0004 {IDH1}")})
+    assert shown() == ([("SIM-0004",)], True, True)
+    run("predict", "sim", "--dataset", name)
+    assert shown() == ([], False, False)

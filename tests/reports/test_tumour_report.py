@@ -210,7 +210,8 @@ def test_a_stored_report_agrees_with_classify_and_outlives_a_correction(
         Path(own["report"]).read_text()
         for own in run("report", tmp_path, "--id", stored["id"], "--id", later)
     ]
-    assert Path(stored["report"]).read_text().partition("<footer")[0] == page.partition("<footer")[0]
+    again = re.sub(r'<ul class="warnings".*?out of date.*?</ul>\n', "", both[0], flags=re.DOTALL)
+    assert again.partition("<footer")[0] == page.partition("<footer")[0]
     assert all("Copy number along the genome" in own for own in both)
 
 

@@ -14,7 +14,7 @@ from primarysite.store.database import engine_as, transaction
 from primarysite.store.tables.blobs import bundles
 from primarysite.store.tables.cohorts import Cohort
 from primarysite.store.tables.data import Dataset
-from support import IDH1, command, maf, refusal, run, sql, tsv
+from support import IDH1, command, maf, refusal, run, seg, sql, tsv
 
 
 @pytest.fixture(scope="module")
@@ -206,3 +206,22 @@ def test_the_policies_do_not_make_the_planner_expect_no_predictions(trained, eng
     with transaction(engine_as(engine, "token:reader", "token:0", reads_only=True)) as reader:
         (plan,) = reader.scalar(text("EXPLAIN (FORMAT json) SELECT * FROM store.prediction"))
     assert plan["Plan"]["Plan Rows"] > stored / 4
+
+
+@pytest.mark.parametrize("secret", ["mutations", "sex"])
+def test_a_call_that_draws_on_a_restricted_dataset_is_hidden_with_it(trained, ingest, name, secret):
+    sheet = tsv("sample_id cancer_type", "BOTH SIM-SKIN", "ALONE SIM-SKIN")
+    ingest({"s.tsv": sheet, "a.hg19.seg": seg("BOTH 1 1 9 1 0.1", "ALONE 1 1 9 1 0.1")}, "--namespace", name)
+    files = {
+        "mutations": {"a.maf": maf(f"BOTH {IDH1}")},
+        "sex": {"s.tsv": tsv("sample_id sex", "BOTH female")},
+    }
+    ingest(files[secret], "--namespace", name, dataset=f"{name}-secret")
+    run("cohort", "create", name, "--dataset", f"{name},{name}-secret")
+    run("predict", "sim", "--cohort", name)
+    shown = f"SELECT sample_id FROM prediction_history WHERE dataset = '{name}' ORDER BY 1"
+    assert sql(shown) == [("ALONE",), ("BOTH",)]
+    run("dataset", "restrict", f"{name}-secret")
+    assert sql(shown) == [("ALONE",)]
+    assert run("predict", "sim", "--dataset", name)["new_predictions"] == 1
+    assert sql(shown) == [("ALONE",), ("BOTH",)]

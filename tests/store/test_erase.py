@@ -166,3 +166,20 @@ def test_an_id_that_json_escapes_goes_from_the_jobs_too(ingest, engine, name, pa
         )
     assert parameters["options"]["sample"] == "[erased]"
     assert parameters["files"][0]["name"].endswith("/[erased].maf")
+
+
+def test_a_barcode_goes_from_what_is_said_in_any_dataset(ingest, engine, folder_of, name):
+    patient = "TCGA-ZX-7777"
+    ingest({"a.maf": maf(f"{patient}-01 {IDH1}", f"OTHER {KRAS}")})
+    run("source", "correct", name, "OTHER", "--label", "LGG", "--reason", f"Swapped with {patient}-01.")
+    refusal(
+        "ingest",
+        folder_of({f"{patient}.maf": maf(f"X {IDH1}".replace("209113112", "x"))}),
+        "--dataset",
+        f"{name}b",
+    )
+    run("erase", patient, "--yes")
+    assert tables_naming(engine, patient) == set()
+    assert run("source", "corrections", name)[0]["reason"] == "Swapped with [erased]."
+    again = command("ingest", folder_of({"a.maf": maf(f"{patient}-01 {IDH1}")}), "--dataset", f"{name}c").out
+    assert "Left out 1 sample of patients who were erased.\nNothing was published." in again

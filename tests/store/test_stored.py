@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from sqlalchemy import text
 
 from primarysite.jobs import cohort
 from primarysite.jobs.context import Context
@@ -14,7 +15,7 @@ from primarysite.measurements import no_progress
 from primarysite.settings import Settings
 from primarysite.store import backup_file, cohorts, restore, tokens
 from primarysite.store.database import SCHEMA_VERSION, bare_transaction, engine_for, transaction
-from support import refusal, run
+from support import refusal, run, sql
 
 STORED = Path(__file__).parents[1] / "stored"
 RELEASES = sorted(path.name for path in STORED.iterdir())
@@ -29,6 +30,11 @@ def load_unmigrated(database, release):
     path = STORED / release / "database.backup"
     with backup_file.opened(path) as (archive, manifest), bare_transaction(database) as connection:
         restore.load(connection, path, archive, manifest, no_progress)
+        connection.execute(
+            text("""UPDATE store.dataset_grant SET principal = (SELECT name || '_console' FROM store.installation)
+                    WHERE principal = :old"""),
+            {"old": f"{manifest.installation}_console"},
+        )
     return manifest
 
 
@@ -83,6 +89,20 @@ def test_a_database_is_refused_by_name_until_it_is_backed_up_and_migrated(releas
     run("model", "export", "ensemble", tmp_path / "bundle")
     assert (tmp_path / "bundle").read_bytes() == (STORED / release / "ensemble.bundle").read_bytes()
     assert run("upgrade") == {"from": SCHEMA_VERSION, "schema": SCHEMA_VERSION, "backup": None}
+
+
+def test_the_upgrade_hides_an_earlier_call_that_read_a_restricted_dataset(move_in):
+    database = move_in()
+    load_unmigrated(database, "0005")
+    with bare_transaction(database) as connection:
+        call = connection.exec_driver_sql("""
+            INSERT INTO store.prediction_input SELECT (SELECT min(id) FROM store.prediction), a.id, d.id
+            FROM store.assay a JOIN store.dataset d ON d.id = a.dataset_id WHERE restricted LIMIT 1
+            RETURNING prediction_id""").scalar_one()
+    run("upgrade", "--no-backup")
+    assert sql("SELECT min(id) FROM prediction_history") == [(call,)]
+    run("dataset", "revoke", "closed", "console")
+    assert sql("SELECT min(id) FROM prediction_history") == [(call + 1,)]
 
 
 @pytest.mark.slow

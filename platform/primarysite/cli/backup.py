@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from primarysite.cli import common, output
+from primarysite.cli import common, output, results
 from primarysite.cli.erase import erase
 from primarysite.cli.output import AsJson
 from primarysite.errors import PrimarysiteError
@@ -115,10 +115,7 @@ def _is_current() -> bool:
 
 def _print_restored(result: dict[str, Any]) -> None:
     output.say(f"Restored {count(result['rows'], 'row')}, as they were at {result['created_at']}.")
-    if result["erased_left_out"]:
-        output.say(
-            f"Left out {count(result['erased_left_out'], 'sample')} of patients who were erased since."
-        )
+    results.erased(result)
     for name, login in result["new_logins"].items():
         output.say(f"The login of {name} is taken on this server. It is now {login}, with the same password.")
     output.say("`primarysite up` starts any service that is stopped.")

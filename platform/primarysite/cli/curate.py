@@ -8,7 +8,7 @@ from primarysite.cli import common, output, source_results
 from primarysite.cli.output import AsJson
 from primarysite.errors import PrimarysiteError
 from primarysite.measurements import USABLE_ID, is_usable_id
-from primarysite.wording import quoted
+from primarysite.wording import quoted, some
 
 commands = typer.Typer()
 rules = typer.Typer(name="rule", help="Rules that label samples by their characteristics.")
@@ -141,6 +141,8 @@ def add_rule(
     with common.database() as connection:
         job_id, dataset_id = start_revision(connection, name)
         number = corrections.add_rule(connection, dataset_id, rule)
+        if unknown := corrections.unheard_of(connection, dataset_id, conditions):
+            output.note(f"Warning: no sample has the characteristic {some(unknown)} yet.")
         audit.record(connection, "add-rule", name, {"rule": number}, [dataset_id])
     common.start(job_id, wait, as_json, source_results.revision)
 

@@ -52,6 +52,7 @@ def ingest(result: Result) -> None:
     if result["derived"]:
         say(f"Derived gene copy number from {count(result['derived'], 'assay')} of segments.")
     reading(result)
+    erased(result)
     if result["replicates_not_chosen"]:
         say(f"Stored but not chosen: {count(result['replicates_not_chosen'], 'replicate')}.")
     if result["replaced"]:
@@ -64,7 +65,14 @@ def ingest(result: Result) -> None:
             f"Published {release}, with {count(result['samples'], 'sample')}: {changes or 'new patient ids'}."
         )
     else:
-        say(f"Nothing changed, so {release} stays current.")
+        say(
+            f"Nothing changed, so {release} stays current." if result["release"] else "Nothing was published."
+        )
+
+
+def erased(result: Result) -> None:
+    if result.get("erased_left_out"):
+        say(f"Left out {count(result['erased_left_out'], 'sample')} of patients who were erased.")
 
 
 def cohort(result: Result) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from primarysite.cli.output import cell, counts, say, table
-from primarysite.cli.results import Result, reading
+from primarysite.cli.results import Result, erased, reading
 from primarysite.wording import count, some
 
 _ROWS_SHOWN = 20
@@ -95,6 +95,7 @@ def sync(result: Result) -> None:
 
 
 def revision(result: Result) -> None:
+    erased(result)
     release = f"{result['dataset']}@{result['release']}"
     if not result["release"]:
         say(f"{result['dataset']} has no release yet.")

@@ -1,7 +1,7 @@
 """Classify stored samples, and keep the calls."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from sqlalchemy import Connection
@@ -15,6 +15,7 @@ from primarysite.models.classify import calls_for
 from primarysite.recipes.contract import Call
 from primarysite.store import blobs, cohorts, models, predictions, samples
 from primarysite.store.database import AnyRow, transaction
+from primarysite.store.predictions import Subject
 from primarysite.store.tables.base import Json
 
 
@@ -24,10 +25,10 @@ def run(job: Context) -> Publish:
     with transaction(job.engine) as connection, collector_paused():
         version = models.version_named(connection, job.parameters["model"])
         if "cohort" in job.parameters:
-            members, releases = _of_cohort(connection, job.parameters["cohort"])
+            subjects = _of_cohort(connection, job.parameters["cohort"])
         else:
-            members, releases = _of_dataset(connection, version, job.parameters)
-        requests = predictions.requests_for(connection, version, members, releases, prior)
+            subjects = _of_dataset(connection, version, job.parameters)
+        requests = predictions.requests_for(connection, version, subjects, prior)
         answers = predictions.answers(connection, version, requests)
         blobs.require_bundle(connection, version.bundle_key)
     open_requests = [request for request, answer in zip(requests, answers, strict=True) if not answer]
@@ -39,7 +40,7 @@ def run(job: Context) -> Publish:
             **job.parameters,
             "model": version.name,
             "version": version.number,
-            "samples": len(members),
+            "samples": len(subjects),
             "new_predictions": predictions.add(connection, version, open_requests, calls, prior),
             "status": dict(Counter(own.status for own in everyone)),
             "cancer_type": dict(
@@ -51,27 +52,46 @@ def run(job: Context) -> Publish:
     return publish
 
 
-def _of_dataset(connection: Connection, version: AnyRow, given: Json) -> tuple[list[Sample], list[int]]:
+def _of_dataset(connection: Connection, version: AnyRow, given: Json) -> list[Subject]:
     dataset_id, number = samples.current_release(connection, given["dataset"])
     members = samples.of_release(connection, dataset_id, number)
     if given.get("only_new"):
         settled = predictions.up_to_date(connection, version.id, dataset_id)
         members = [sample for sample in members if sample.sample_id not in settled]
-    return members, [number] * len(members)
+    return [Subject(sample, number) for sample in members]
 
 
-def _of_cohort(connection: Connection, cohort: str) -> tuple[list[Sample], list[int]]:
-    """The members, and the release that each one's call is for: the current one, if its assays still are."""
+def _of_cohort(connection: Connection, cohort: str) -> list[Subject]:
+    """A member's call is for the current release, if its assays still are."""
     snapshot = cohorts.snapshot_named(connection, cohort)
     then = cohorts.releases_of(connection, snapshot)
     now = dict(samples.current_release(connection, name) for name in snapshot.releases)
     current = [sample for release in now.items() for sample in samples.of_release(connection, *release)]
     chosen = {(assay.id, assay.panel) for sample in current for assay in sample.assays.values()}
-    members = samples.of_snapshot(connection, snapshot.id)
-    is_current = [all((assay.id, assay.panel) in chosen for assay in own.assays.values()) for own in members]
-    return members, [
-        (now if fresh else then)[own.dataset_id or 0] for own, fresh in zip(members, is_current, strict=True)
-    ]
+    apart = {
+        _basis(own)
+        for release in then.items()
+        if len(then) > 1
+        for own in samples.of_release(connection, *release)
+    }
+
+    def subject(own: Sample) -> Subject:
+        is_current = all((assay.id, assay.panel) in chosen for assay in own.assays.values())
+        others = None if _basis(own) in apart else sorted(then.keys() - {own.dataset_id})
+        return Subject(own, (now if is_current else then)[own.dataset_id or 0], others or None)
+
+    return list(map(subject, samples.of_snapshot(connection, snapshot.id)))
+
+
+def _basis(own: Sample) -> Hashable:
+    """All that a cohort may complete from another dataset."""
+    return (
+        own.dataset_id,
+        own.sample_id,
+        own.sex,
+        own.is_tumour,
+        frozenset(assay.id for assay in own.assays.values()),
+    )
 
 
 def calls_of(job: Context, version: AnyRow, members: Sequence[Sample]) -> list[Call]:

@@ -1,6 +1,6 @@
 """Reports of stored predictions. They are quick, so whoever asks makes them, and no worker."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Engine
 
 from primarysite.errors import NotFoundError
 from primarysite.measurements import Kind
+from primarysite.reports.names import type_name
 from primarysite.reports.tumour import HELD_OUT_SPLITS, TRAINED_ON, Case, Model, rendered, write_reports
 from primarysite.store import audit, reporting
 from primarysite.store.database import AnyRow, transaction
@@ -72,7 +73,20 @@ def _model(connection: Connection, row: AnyRow) -> Model:
 
 def _call(row: AnyRow, inputs: list[Kind]) -> dict[str, Any]:
     ranked = sorted(zip(row.classes, row.probabilities, strict=False), key=lambda pair: -pair[1])
-    return dict(row._asdict() | row.explanation | {"probabilities": dict(ranked), "inputs": inputs})
+    shown = {
+        "probabilities": dict(ranked),
+        "inputs": inputs,
+        "warnings": [*_changes_since(row), *row.warnings],
+    }
+    return dict(row._asdict() | row.explanation | shown)
+
+
+def _changes_since(row: AnyRow) -> Iterator[str]:
+    if row.is_outdated:
+        yield "This call is out of date: data that it read has since been replaced or withdrawn."
+    if row.recorded_now not in (None, row.recorded or ""):
+        now = f"changed to {type_name(row.recorded_now)}" if row.recorded_now else "removed"
+        yield f"Since this call, the recorded diagnosis has been {now}."
 
 
 def _provenance(row: AnyRow) -> dict[str, str]:

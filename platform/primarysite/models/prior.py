@@ -12,6 +12,7 @@ OTHERS = "*"
 def parse_prior(types: Sequence[str] | None, weights: Sequence[str] | None) -> dict[str, float]:
     """`types` rule out all others; `weights` are such as `LUAD=3`, and leave the others at 1."""
     prior = dict.fromkeys(listed_labels(types), 1.0) | {OTHERS: 0.0} if types else {}
+    possible = {name.casefold() for name in [*prior, *listed(types)]}
     for text in listed(weights, r"(?<=[\d.]),|,(?! )"):
         name, _, number = text.rpartition("=")
         try:
@@ -20,6 +21,8 @@ def parse_prior(types: Sequence[str] | None, weights: Sequence[str] | None) -> d
             weight = math.nan
         if not name.strip() or not 0 <= weight <= 1e9:
             raise PrimarysiteError(f"{quoted(text)} is not a prior. Write TYPE=WEIGHT, such as LUAD=3.")
+        if types and name.strip().casefold() not in possible:
+            raise PrimarysiteError(f"--prior weighs {quoted(name.strip())}, which --types rules out.")
         prior[name.strip()] = weight
     return prior
 

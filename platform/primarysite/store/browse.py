@@ -18,7 +18,6 @@ from sqlalchemy import (
 )
 
 from primarysite.store import prediction_search
-from primarysite.store.listings import IS_WITHDRAWN
 from primarysite.store.paging import Wanted, given
 
 
@@ -50,7 +49,7 @@ JOBS = Rows(
        FROM analytics.job j JOIN store.job USING (id)""",
     ("-id",),
 )
-VERSIONS = Rows(f"SELECT *, {IS_WITHDRAWN} FROM analytics.model_version", ("model", "-version"))
+VERSIONS = view("model_version", "model", "-version")
 RELEASES = view("release", "dataset", "-release")
 SAMPLES = Rows(
     "SELECT * FROM analytics.sample", ("dataset", "sample_id"), ("sample_id", "patient_id", "cancer_type")

@@ -12,7 +12,7 @@ from primarysite.store import bulk
 from primarysite.store.actor import current_actor
 from primarysite.store.database import is_in
 from primarysite.store.tables.base import Json
-from primarysite.store.tables.data import Sample
+from primarysite.store.tables.data import Sample, SampleFact
 from primarysite.store.tables.sources import Correction, LabelRule
 from primarysite.wording import some
 
@@ -80,6 +80,18 @@ def withdraw_made_by(connection: Connection, job_ids: Sequence[int]) -> None:
 def add_rule(connection: Connection, dataset_id: int, rule: Rule) -> int:
     statement = insert(LabelRule).values(dataset_id=dataset_id, **vars(rule))
     return connection.execute(statement.returning(LabelRule.id)).scalar_one()
+
+
+def unheard_of(connection: Connection, dataset_id: int, fields: Collection[str]) -> list[str]:
+    """Those that no sample of the dataset has."""
+    is_stated = (
+        exists().where(SampleFact.dataset_id == dataset_id, SampleFact.stated.has_key(own)) for own in fields
+    )
+    return [
+        own
+        for own, found in zip(fields, connection.execute(select(*is_stated)).one(), strict=True)
+        if not found
+    ]
 
 
 def remove_rule(connection: Connection, dataset_id: int, number: int) -> None:

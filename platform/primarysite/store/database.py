@@ -31,7 +31,7 @@ from primarysite.store.actor import current_actor
 
 AnyRow = Row[*tuple[Any, ...]]
 
-SCHEMA_VERSION = "0005"
+SCHEMA_VERSION = "0006"
 """The last migration of this release."""
 
 # Or a host that vanishes would keep its locks for two hours, and its peer would wait as long.

@@ -28,7 +28,6 @@ class Listing:
     """A faster way to the same rows."""
 
 
-IS_WITHDRAWN = "EXISTS (SELECT FROM store.erased WHERE digest = decode(bundle_sha256, 'hex')) AS is_withdrawn"
 _METRICS = """(
     SELECT coalesce(jsonb_object_agg(split, metrics), '{}') FROM (
         SELECT split, jsonb_object_agg(metric, value) AS metrics FROM analytics.model_metric own
@@ -38,7 +37,7 @@ _METRICS = """(
 
 COHORTS = Listing("cohort", {"cohort": str})
 JOBS = Listing("job", {"id": int})
-MODELS = Listing("model_version", {"model": str, "version": int}, f"{_METRICS}, {IS_WITHDRAWN}")
+MODELS = Listing("model_version", {"model": str, "version": int}, _METRICS)
 PREDICTIONS = Listing("prediction", {"id": int}, read=prediction_search.with_probabilities)
 RELEASES = Listing("release", {"dataset": str, "release": int})
 SAMPLES = Listing("sample", {"dataset": str, "sample_id": str}, read=sample_search.page)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from sqlalchemy import Connection, select, text
 
@@ -19,36 +20,41 @@ from primarysite.store.tables.base import Json
 from primarysite.store.tables.models import Model, Prediction, PredictionInput
 
 
-@dataclass(frozen=True)
-class Request:
-    """A sample to call, for a release."""
+class Subject(NamedTuple):
+    """A sample to call, for a release of its dataset."""
 
     sample: Sample
     release: int
+    other_dataset_ids: list[int] | None = None
+    """Those that a cohort may have joined to it."""
+
+
+@dataclass(frozen=True)
+class Request:
+    sample: Sample
+    release: int
+    other_dataset_ids: list[int] | None
     trained_on_patient: bool | None
     input_hash: bytes
 
 
 def requests_for(
-    connection: Connection,
-    version: AnyRow,
-    samples: Sequence[Sample],
-    releases: Sequence[int],
-    prior: Mapping[str, float],
+    connection: Connection, version: AnyRow, subjects: Sequence[Subject], prior: Mapping[str, float]
 ) -> list[Request]:
     seen, kinds = models.seen_by(connection, version), outline_of(version.recipe).KINDS
     genes_digest = cache(lambda genes: genes and _digest(sorted(genes)).hex())
 
-    def request(sample: Sample, release: int) -> Request:
+    def request(subject: Subject) -> Request:
+        sample, is_seen = subject.sample, seen.includes(subject.sample)
         assays = [
             (own.id, own.panel, genes_digest(own.panel_genes))
             for kind in kinds
             if (own := sample.assays.get(kind))
         ]
-        facts, is_seen = [sample.sex, sample.is_tumour, sample.biopsy_site], seen.includes(sample)
-        return Request(sample, release, is_seen, _digest([assays, facts, is_seen, sorted(prior.items())]))
+        facts = [sample.sex, sample.is_tumour, sample.biopsy_site, subject.other_dataset_ids]
+        return Request(*subject, is_seen, _digest([assays, facts, is_seen, sorted(prior.items())]))
 
-    return list(map(request, samples, releases))
+    return list(map(request, subjects))
 
 
 def _digest(content: object) -> bytes:
@@ -124,6 +130,7 @@ def _row(request: Request, call: Call, classes: Sequence[str], prior: Mapping[st
         "warnings": list(call.warnings),
         "evidence": explanation(call) | {"prior": prior or None},
         "input_hash": request.input_hash,
+        "other_dataset_ids": request.other_dataset_ids,
     }
 
 

@@ -19,15 +19,18 @@ from sqlalchemy import (
     tuple_,
     update,
 )
+from sqlalchemy.dialects.postgresql import array
 
+from primarysite.genome.barcodes import is_global
 from primarysite.store import erased, jobs, sources, uploads
-from primarysite.store.database import is_in
+from primarysite.store.database import AnyRow, is_in
 from primarysite.store.erased import SampleRef
 from primarysite.store.tables import Base, blobs
 from primarysite.store.tables.audit import Erased
 from primarysite.store.tables.automation import Event
 from primarysite.store.tables.data import Assay
 from primarysite.store.tables.jobs import LIVE_STATES, LOADING_KINDS, Job
+from primarysite.store.tables.sources import Correction
 
 _STAND_IN = "[erased]"
 # A retry needs these, and a short id such as 1 could be mistaken in them.
@@ -81,9 +84,11 @@ def traces(connection: Connection, facts: Sequence[Mapping[Any, Any]]) -> None:
     """What holds the samples among others, or only names them."""
     withdrawn = select(func.encode(Erased.digest, "hex"))
     connection.execute(delete(blobs.bundles).where(blobs.bundles.c.key.in_(withdrawn)))
-    caches(connection, sorted({own["dataset_id"] for own in facts}))
-    if facts:
-        _scrub_jobs(connection, facts)
+    dataset_ids = sorted({own["dataset_id"] for own in facts})
+    caches(connection, dataset_ids)
+    ids = {own[column] for own in facts for column in ("sample_id", "patient_id")}
+    _scrub(connection, ids, dataset_ids)
+    _scrub(connection, list(filter(is_global, ids)), None)  # Elsewhere, any other id may be a stranger's.
     for own in facts:
         sources.forget(connection, own["dataset_id"], [own["sample_id"]], [own["patient_id"]])
     # The planner's statistics keep sample values.
@@ -105,31 +110,34 @@ def caches(connection: Connection, dataset_ids: Sequence[int]) -> None:
     uploads.drop_all_but_live(connection)
 
 
-def _scrub_jobs(connection: Connection, facts: Sequence[Mapping[Any, Any]]) -> None:
-    ids = sorted(
-        {own[column] for own in facts for column in ("sample_id", "patient_id")}, key=len, reverse=True
-    )
-    pattern = re.compile(rf"(?<![^\W_])(?<!@)({'|'.join(map(re.escape, ids))})(?![^\W_])")
-    dataset_ids = sorted({own["dataset_id"] for own in facts})
-    is_about = Job.dataset_ids.overlap(dataset_ids)
+def _scrub(connection: Connection, ids: Collection[str], dataset_ids: Sequence[int] | None) -> None:
+    """From what is said of these datasets, or of any."""
+    if not ids:
+        return
+    longest_first = map(re.escape, sorted(ids, key=len, reverse=True))
+    pattern = re.compile(rf"(?<![^\W_])(?<!@)({'|'.join(longest_first)})(?![^\W_])")
     # JSON may escape the rest of an id.
     stems = {max(re.split("[^A-Za-z0-9-]", own), key=len) for own in ids}
-    may_name = or_(
-        *(func.strpos(func.concat(Job.parameters, Job.result, Job.error), own) > 0 for own in stems)
-    )
-    ended = select(Job.id, Job.parameters, Job.result, Job.error).where(
-        is_about, Job.state.not_in(LIVE_STATES), may_name
-    )
-    for job in connection.execute(ended).all():
+
+    def naming(table: Any, *columns: Any) -> Sequence[AnyRow]:
+        query = select(table.id, *columns).where(
+            or_(*(func.strpos(func.concat(*columns), own) > 0 for own in stems))
+        )
+        own = array([table.dataset_id]) if table is Correction else table.dataset_ids
+        query = query.where(Job.state.not_in(LIVE_STATES)) if table is Job else query
+        return connection.execute(
+            query if dataset_ids is None else query.where(own.overlap(dataset_ids))
+        ).all()
+
+    for job in naming(Job, Job.parameters, Job.result, Job.error):
         given = {key: _scrubbed(own, pattern) for key, own in job.parameters.items() if key not in _NAMES}
         old = {"parameters": job.parameters, "result": job.result, "error": job.error}
         new = _scrubbed(old, pattern) | {"parameters": job.parameters | given}
         if changed := {key: own for key, own in new.items() if own != old[key]}:
             connection.execute(update(Job).where(Job.id == job.id).values(changed))
-    events = select(Event.id, Event.message).where(Event.dataset_ids.overlap(dataset_ids))
-    for event in connection.execute(events).all():
-        if (message := _scrubbed(event.message, pattern)) != event.message:
-            connection.execute(update(Event).where(Event.id == event.id).values(message=message))
+    for table, column in ((Event, Event.message), (Correction, Correction.reason)):
+        for row_id, words in naming(table, column):
+            connection.execute(update(table).filter_by(id=row_id).values({column: _scrubbed(words, pattern)}))
 
 
 def _scrubbed(value: Any, pattern: re.Pattern[str]) -> Any:

@@ -16,7 +16,10 @@ _CALLS = f"""
     SELECT h.*, p.dataset_id, p.version_id, p.evidence AS explanation, p.probabilities, v.classes, v.recipe,
            v.cohort, v.snapshot,
            v.bundle_sha256, f.patient_key, f.is_tumour, f.sex, f.cancer_type AS recorded,
-           f.attributes ->> 'biopsy_site' AS biopsy_site
+           f.attributes ->> 'biopsy_site' AS biopsy_site,
+           EXISTS (SELECT FROM view_parts.outdated_input WHERE prediction_id = p.id) AS is_outdated,
+           (SELECT coalesce(cancer_type, '') FROM view_parts.shown_sample s
+            WHERE (s.dataset_id, s.sample_id) = (p.dataset_id, p.sample_id)) AS recorded_now
     FROM analytics.prediction_history h
     JOIN store.prediction p USING (id)
     JOIN analytics.model_version v USING (model, version)
@@ -60,7 +63,7 @@ def predictions(connection: Connection, ids: Sequence[int]) -> list[tuple[AnyRow
         assays[row.prediction_id][assay.kind] = assay
         read[row.prediction_id] += [assay.kind] if row.is_read else []
     return [
-        (row, _sample(row, assays[row.id]), read[row.id])
+        (row, _sample(row, assays[row.id]), [kind for kind in Kind if kind in read[row.id]])
         for row in connection.execute(text(_CALLS), {"ids": list(ids)})
     ]
 

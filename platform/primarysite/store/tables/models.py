@@ -1,6 +1,16 @@
 """Model versions, their scores, and their predictions."""
 
-from sqlalchemy import CheckConstraint, ForeignKey, ForeignKeyConstraint, Index, UniqueConstraint, false, func
+from sqlalchemy import (
+    CheckConstraint,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    Integer,
+    UniqueConstraint,
+    false,
+    func,
+)
+from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Mapped, mapped_column
 
 from primarysite.store.tables.base import Base, Created, Id, Json, of_sample, one_of
@@ -120,6 +130,9 @@ class Prediction(Base):
     evidence: Mapped[Json] = mapped_column(comment="evidence, votes, organ and prior.")
     input_hash: Mapped[bytes] = mapped_column(comment="Of all that the call rests on, so it is stored once.")
     created_at: Mapped[Created]
+    other_dataset_ids: Mapped[list[int] | None] = mapped_column(
+        ARRAY(Integer), comment="Those besides its own that it may rest on; NULL if none."
+    )
 
 
 class PredictionInput(Base):

@@ -1,0 +1,10 @@
+"""Calls that rest on several datasets, calls whose data has changed, and withdrawn versions."""
+
+from primarysite_migrations.scripts import run_sql
+
+revision = "0006"
+down_revision = "0005"
+
+
+def upgrade() -> None:
+    run_sql("0006_predictions.sql")
