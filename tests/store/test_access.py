@@ -167,6 +167,12 @@ def test_a_bundle_that_holds_values_inherits_the_restriction(hidden, engine, bun
     with transaction(engine_as(engine, "token:stranger", "token:0", reads_only=True)) as connection:
         stored = blobs.read(connection, bundles, hashlib.sha256(name.encode()).hexdigest())
     assert (stored is None) == holds_values
+    with (
+        pytest.raises(NotFoundError) as refused,
+        transaction(engine_as(engine, "token:stranger", "token:0")) as connection,
+    ):
+        models.datasets_of(connection, models.version_named(connection, name))
+    assert "hidden" not in str(refused.value)
 
 
 @pytest.mark.parametrize(

@@ -130,7 +130,10 @@ def split_of(connection: Connection, version_id: int) -> dict[str | None, str]:
 
 def datasets_of(connection: Connection, version: AnyRow) -> list[int]:
     snapshot = connection.execute(select(Snapshot).where(Snapshot.id == version.snapshot_id)).first()
-    return list(cohorts.releases_of(connection, snapshot)) if snapshot else []
+    try:
+        return list(cohorts.releases_of(connection, snapshot)) if snapshot else []
+    except NotFoundError:  # Its message names the dataset, which this caller never typed.
+        raise NotFoundError(f"{version.reference} was trained on data for which you have no grant.") from None
 
 
 def datasets_of_use(connection: Connection, version: AnyRow, read: Sequence[int]) -> list[int]:
