@@ -139,3 +139,10 @@ def eventually(check, seconds=60):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
     return result
+
+
+def train_on_all_of(dataset):
+    """Make a cohort and a model of the same name, with no test split."""
+    run("cohort", "create", dataset, "--dataset", dataset)
+    settings = ("--set", "rounds=2", "--set", "test_fraction=0")
+    run("train", "arm-counts", "--cohort", dataset, "--name", dataset, *settings)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from primarysite.simulate import write_cohort
-from support import IDH1, command, maf, refusal, run, sql, tsv
+from support import IDH1, command, maf, refusal, run, sql, train_on_all_of, tsv
 
 QUICK = ("--set", "rounds=40")
 
@@ -208,19 +208,7 @@ def test_the_shown_call_follows_the_current_release(trained, new_tumours, ingest
 def test_a_patient_whom_only_another_dataset_links_counts_as_trained_on(platform, ingest, name, tmp_path):
     write_cohort(tmp_path / "own", per_type=4, prefix="LINKED")
     run("ingest", tmp_path / "own", "--dataset", name, "--namespace", name)
-    run("cohort", "create", name, "--dataset", name)
-    run(
-        "train",
-        "arm-counts",
-        "--cohort",
-        name,
-        "--name",
-        name,
-        "--set",
-        "rounds=2",
-        "--set",
-        "test_fraction=0",
-    )
+    train_on_all_of(name)
     sheet = tsv("sample_id patient_id", "LINKED-0001 P", "RELAPSE P", "STRANGER Q")
     ingest({"s.tsv": sheet}, "--namespace", name, dataset=f"{name}-later")
     run("predict", name, "--dataset", f"{name}-later")

@@ -11,7 +11,7 @@ from primarysite.store.database import transaction
 from primarysite.store.tables import Base
 from primarysite.store.tables.blobs import cache
 from primarysite.store.tables.data import Dataset
-from support import IDH1, KRAS, command, maf, refusal, run, sql, tsv
+from support import IDH1, KRAS, command, maf, refusal, run, sql, train_on_all_of, tsv
 
 
 def tables_naming(engine, word):
@@ -35,19 +35,7 @@ def test_it_leaves_no_trace_in_any_table_and_keeps_everyone_else(trained, bundle
     (folder / f"{patient}.tsv").write_text(tsv(f"id {patient}", "cg01 0.5", "cg02 0.123"))
     for dataset in (name, copy):
         run("ingest", folder, "--dataset", dataset)
-    run("cohort", "create", name, "--dataset", name)
-    run(
-        "train",
-        "arm-counts",
-        "--cohort",
-        name,
-        "--name",
-        name,
-        "--set",
-        "rounds=2",
-        "--set",
-        "test_fraction=0",
-    )
+    train_on_all_of(name)
     run("predict", name, "--dataset", name)
     manifest = Bundle.read(bundle).manifest.model_copy(update={"holds_sample_values": True})
     with transaction(engine) as connection:
