@@ -5,7 +5,8 @@ import pytest
 from hypothesis import strategies as st
 from sqlalchemy import text
 
-from primarysite.store import listings
+from primarysite.store import erasure, listings
+from primarysite.store.database import transaction
 from support import IDH1, KRAS, TP53, eventually, maf, run, sql, tsv
 
 
@@ -46,6 +47,16 @@ def test_frequencies_follow_releases_and_erasures(engine, ingest, name):
     run("erase", f"{name}-A", "--yes")
     assert frequencies(name)[:3] == [("LGG", "IDH1", 1, 1), ("LGG", "KRAS", 1, 1), ("LGG", "TP53", 0, 1)]
     assert sql(f"SELECT samples FROM cohort WHERE cohort = '{name}'") == [(1,)]
+
+
+def test_an_erasure_keeps_the_tally_of_another_dataset(engine, ingest, name):
+    for dataset in (name, f"{name}-kept"):
+        ingest({"a.maf": maf(f"{dataset}-A {IDH1}", f"{dataset}-B {TP53}")}, dataset=dataset)
+        await_tally(engine, dataset, 1)
+    tallied = text("SELECT name FROM store.tally JOIN store.dataset ON id = dataset_id WHERE name ~ :name")
+    with transaction(engine) as connection:
+        erasure.erase(connection, erasure.find(connection, f"{name}-A"))
+        assert connection.scalars(tallied, {"name": f"^{name}(-kept)?$"}).all() == [f"{name}-kept"]
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""Calls that rest on several datasets, calls whose data has changed, and withdrawn versions."""
+"""Calls that rest on several datasets, calls whose data has changed, withdrawn versions, and tallies."""
 
 from primarysite_migrations.scripts import run_sql
 

@@ -17,6 +17,25 @@ ALTER TABLE store.prediction ENABLE TRIGGER immutable;
 CREATE POLICY of_visible_datasets ON store.prediction AS RESTRICTIVE FOR SELECT
 USING (nullif(other_dataset_ids <@ (SELECT store.visible_datasets()) IS FALSE, true) IS NOT NULL);
 
+-- Counting a large dataset again takes a while, so an erasure leaves other datasets' tallies alone.
+CREATE FUNCTION store.forget_own_tallies() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    own integer[] := ARRAY(SELECT DISTINCT dataset_id FROM changed);
+BEGIN
+    IF own <> '{}' THEN
+        LOCK store.tally IN ROW EXCLUSIVE MODE;  -- Waits for a tally that is being made from the old rows.
+        DELETE FROM store.tally WHERE dataset_id = ANY (own);
+        DELETE FROM store.tally_gene WHERE dataset_id = ANY (own);
+        DELETE FROM store.tally_assay WHERE dataset_id = ANY (own);
+    END IF;
+    RETURN NULL;
+END $$;
+
+CREATE OR REPLACE TRIGGER forget_tallies AFTER DELETE ON store.sample_fact REFERENCING OLD TABLE AS changed
+FOR EACH STATEMENT EXECUTE FUNCTION store.forget_own_tallies();
+CREATE OR REPLACE TRIGGER forget_tallies AFTER DELETE ON store.release_assay REFERENCING OLD TABLE AS changed
+FOR EACH STATEMENT EXECUTE FUNCTION store.forget_own_tallies();
+
 SET LOCAL ROLE @views;
 
 CREATE OR REPLACE VIEW analytics.model_version AS
