@@ -106,12 +106,14 @@ def listing_of(name: str, **owner: str) -> list[dict[str, Any]]:
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    began = time.monotonic()
+    last_busy = time.monotonic()
     hinted = False
 
     def hint(stage: str, fraction: float) -> None:
-        nonlocal hinted
-        if stage.startswith("waiting") and not hinted and time.monotonic() - began > _HINT_AFTER_SECONDS:
+        nonlocal hinted, last_busy
+        if not stage.startswith("waiting"):
+            last_busy = time.monotonic()
+        elif not hinted and time.monotonic() - last_busy > _HINT_AFTER_SECONDS:
             hinted = True
             output.note("The job is waiting for a worker. `primarysite status` shows whether one is running.")
 
