@@ -67,9 +67,9 @@ def test_a_cohorts_matrix_and_statistics_across_layouts(ingest, name, monkeypatc
     connection = primarysite.connect()
     pd.testing.assert_frame_equal(connection.matrix(name, "methylation"), expected, check_exact=True)
     some = [f"cg{2 * TILE + 3:08}", "absent", "cg00000001"]
-    pd.testing.assert_frame_equal(
-        connection.matrix(name, "methylation", some), expected.reindex(columns=some).astype("float32")
-    )
+    with pytest.warns(UserWarning, match="No sample has absent"):
+        chosen = connection.matrix(name, "methylation", some)
+    pd.testing.assert_frame_equal(chosen, expected.reindex(columns=some).astype("float32"))
 
     monkeypatch.setattr(statistics, "VALUES_PER_BATCH", 1500)
     found = connection.feature_statistics(name, "methylation")
