@@ -1,6 +1,7 @@
 """A scheduled backup, on the worker's disk. It removes the oldest of its own, and no other file."""
 
 import re
+import time
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -18,7 +19,8 @@ def run(job: Context) -> Publish:
         name = installation_name(connection)
     for draft in folder.glob(f".{name}-*.partial*"):  # What a killed worker left.
         draft.unlink(missing_ok=True)
-    file = folder / f"{name}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.backup"
+    while (file := folder / f"{name}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.backup").exists():
+        time.sleep(0.2)  # Another began in this very second.
     result = backups.back_up(job.engine, file, job.progress)
     own = sorted(
         path for path in folder.iterdir() if re.fullmatch(rf"{name}-\d{{8}}T\d{{6}}Z\.backup", path.name)
