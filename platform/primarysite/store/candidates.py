@@ -43,15 +43,13 @@ def of_release(connection: Connection, dataset_id: int, number: int, label: str)
         assays[sample_id][kind] = (dataset_id, assay_id, panel)
     fact, said = SampleFact, SampleFact.attributes
     facts = select(
-        *(
-            fact.dataset_id,
-            fact.sample_id,
-            fact.sample_key,
-            fact.patient_key,
-            fact.sample_type,
-            fact.is_tumour,
-            fact.sex,
-        ),
+        fact.dataset_id,
+        fact.sample_id,
+        fact.sample_key,
+        fact.patient_key,
+        fact.sample_type,
+        fact.is_tumour,
+        fact.sex,
         getattr(fact, label).label("label")
         if label in ("cancer_type", "sample_type", "sex")
         else said[label].astext,

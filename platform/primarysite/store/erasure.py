@@ -34,10 +34,8 @@ def _last_facts(connection: Connection) -> Facts:
     query = select(*ids, *keys, Dataset.name.label("dataset")).join(
         Dataset, Dataset.id == SampleFact.dataset_id
     )
-    columns, rows = (
-        query.selected_columns.keys(),
-        tuples(connection, query.order_by(SampleFact.since_release)),
-    )
+    columns = query.selected_columns.keys()
+    rows = tuples(connection, query.order_by(SampleFact.since_release))
     return unpublished.facts(connection) | {row[:2]: dict(zip(columns, row, strict=True)) for row in rows}
 
 

@@ -10,18 +10,21 @@ from primarysite.store.tables.cohorts import SnapshotSample
 from primarysite.store.tables.counts import SnapshotCount
 
 FACTS = (
-    *(
-        "sample_key",
-        "dataset",
-        "patient_id",
-        "patient_key",
-        "cancer_type",
-        "tissue",
-        "sample_type",
-        "is_tumour",
-        "sex",
-    ),
-    *("age", "survival_days", "survival_event", "panel", "kinds", "attributes"),
+    "sample_key",
+    "dataset",
+    "patient_id",
+    "patient_key",
+    "cancer_type",
+    "tissue",
+    "sample_type",
+    "is_tumour",
+    "sex",
+    "age",
+    "survival_days",
+    "survival_event",
+    "panel",
+    "kinds",
+    "attributes",
 )
 _FACTS = text("""
     SELECT m.sample_key, d.name, f.patient_id, m.patient_key, m.label, m.tissue, m.sample_type, m.is_tumour,
